@@ -1,0 +1,127 @@
+# make            the daemon, its workers, libfftd and fftctl, in build/
+# make deps       install what the build and the tests need (Debian)
+# make demo       run a transform through a private daemon
+# make test       the tests, plain and under ASan and UBSan; no GPU needed
+# make test-gpu   the same tests on the CUDA worker
+# make bench      fftd beside its peers
+# make lint       clang-format, clang-tidy, ruff and mypy
+#
+# CUDA=/prefix chooses a toolkit, and CUDA= builds without one. PREBUILT=1 runs tests and
+# benchmarks from a build directory that was made on another machine.
+
+VERSION := 0.1.0
+SONAME  := libfftd.so.0
+
+BUILD      ?= build
+PREFIX     ?= /usr/local
+LIBEXECDIR ?= $(PREFIX)/libexec/fftd
+CUDA       ?= $(patsubst %/bin/nvcc,%,$(firstword $(shell command -v nvcc) \
+                $(wildcard /usr/local/cuda/bin/nvcc)))
+
+CFLAGS   ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+            $(if $(WERROR),-Werror)
+SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+               -fno-omit-frame-pointer)
+# Expanded late, so that `make deps demo` asks pkg-config only after installing it.
+pkg_cflags = $(shell pkg-config --cflags $(1))
+pkg_libs   = $(shell pkg-config --libs $(1))
+INCLUDES   = -D_GNU_SOURCE -DFFTD_VERSION='"$(VERSION)"' -DLIBEXECDIR='"$(LIBEXECDIR)"' \
+             -I. -Iclient/include -isystem $(BUILD)/gen $(CPPFLAGS)
+COMPILE    = $(CC) -std=c11 -pthread -fPIC -fno-semantic-interposition $(INCLUDES) $(WARNINGS) \
+             $(SANITIZERS) $(CFLAGS) -MMD -MP
+LINK       = $(CC) -pthread -Wl,--as-needed $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
+built   = $(if $(PREBUILT),,$(1))
+
+PROGRAMS := $(addprefix $(BUILD)/,fftd fftd-worker-cpu $(if $(CUDA),fftd-worker-cuda) fftctl \
+              libfftd.so fftd.pc)
+
+.PHONY: all clean deps lint
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAMS)
+
+clean:
+	rm -rf $(BUILD)
+
+# ---- Shared code ----
+
+GENERATED := $(BUILD)/gen/fftd.pb-c.h $(BUILD)/gen/control.pb-c.h
+PROTO     := $(BUILD)/obj/libproto.a
+
+$(GENERATED) $(GENERATED:.h=.c) &: proto/fftd.proto daemon/control.proto
+	@mkdir -p $(@D)
+	protoc-c -Iproto -Idaemon --c_out=$(@D) $(notdir $^)
+
+$(BUILD)/obj/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/obj/%.pb-c.o: $(BUILD)/gen/%.pb-c.c $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(PROTO): $(call objects,proto/*.c) $(BUILD)/obj/fftd.pb-c.o
+	rm -f $@
+	$(AR) rcs $@ $^
+
+# ---- The daemon and its workers ----
+
+ENGINE := $(call objects,daemon/worker/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
+
+$(BUILD)/fftd: $(call objects,daemon/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
+	$(LINK) -o $@ $^ $(call pkg_libs,libuv inih libprotobuf-c) -lm
+
+$(BUILD)/fftd-worker-cpu: $(call objects,daemon/worker/cpu/*.c) $(ENGINE)
+	$(LINK) -o $@ $^ -lfftw3_threads -lfftw3f_threads $(call pkg_libs,fftw3 fftw3f libprotobuf-c) -lm
+
+ifneq ($(CUDA),)
+NVCC        := $(CUDA)/bin/nvcc
+CUDA_LIBDIR := $(dir $(firstword $(wildcard $(addsuffix /libcufft.so, \
+                 $(CUDA)/lib64 $(CUDA)/lib $(CUDA)/targets/*/lib $(CUDA)/lib/*-linux-gnu))))
+CUDA_CFLAGS := $(addprefix -isystem ,$(filter-out /usr/include, \
+                 $(wildcard $(CUDA)/include $(CUDA)/targets/*/include)))
+CUDA_LIBS   := -L$(CUDA_LIBDIR) -Wl,-rpath,$(CUDA_LIBDIR) -lcufft -lcudart
+# Machine code for every generation that the toolkit knows, and PTX for those to come.
+CUDA_ARCH   ?= all-major
+
+$(BUILD)/obj/daemon/worker/cuda/%.o: INCLUDES += $(CUDA_CFLAGS)
+
+$(BUILD)/obj/%.o: %.cu
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O2 -arch=$(CUDA_ARCH) -Wno-deprecated-gpu-targets -I. -MMD -MP \
+		-Xcompiler -fPIC,-Wall,-Wextra $(if $(WERROR),-Werror all-warnings) -c -o $@ $<
+
+$(BUILD)/fftd-worker-cuda: $(call objects,daemon/worker/cuda/*.c daemon/worker/cuda/*.cu) $(ENGINE)
+	$(LINK) -o $@ $^ $(CUDA_LIBS) $(call pkg_libs,libprotobuf-c) -lstdc++ -lm
+endif
+
+# ---- The client side ----
+
+# Links a program in $(BUILD), or one directory below it, against the library beside fftd.
+LIBFFTD := -L$(BUILD) -lfftd -Wl,-rpath,'$$ORIGIN:$$ORIGIN/..'
+
+# nodelete: the fork handlers and the threads must outlive a dlclose().
+$(BUILD)/$(SONAME): $(call objects,client/lib/*.c) $(PROTO) client/lib/libfftd.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,--version-script=client/lib/libfftd.map \
+		-o $@ $(filter-out %.map,$^) $(call pkg_libs,libprotobuf-c)
+
+$(BUILD)/libfftd.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# Describes the library where it was built: PKG_CONFIG_PATH=build pkg-config --libs fftd
+$(BUILD)/fftd.pc: client/lib/fftd.pc.in Makefile
+	@mkdir -p $(@D)
+	sed -e 's|@INCLUDEDIR@|$(CURDIR)/client/include|' -e 's|@LIBDIR@|$(abspath $(BUILD))|' \
+		-e 's|@VERSION@|$(VERSION)|' $< >$@
+
+$(BUILD)/fftctl: $(call objects,client/fftctl/*.c) $(PROTO) $(BUILD)/libfftd.so
+	$(LINK) -o $@ $(filter-out %.so,$^) $(LIBFFTD) $(call pkg_libs,jansson libprotobuf-c) -lm
+
+# ---- Examples, tests and checks ----
+
+-include client/examples/examples.mk tests/tests.mk tests/bench/bench.mk .ci/checks.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,1 @@
+../../proto/fftd_types.h

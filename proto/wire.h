@@ -1,0 +1,26 @@
+/* Descriptions to and from their protobuf form. */
+#ifndef PROTO_WIRE_H
+#define PROTO_WIRE_H
+
+#include "fftd.pb-c.h"
+#include "proto/error.h"
+
+/* A message with room for its axes. It points into itself, so it cannot be copied. */
+struct wire_description {
+	Wire__Description message;
+	Wire__Axis axes[FFTD_MAX_AXES];
+	Wire__Axis *pointers[FFTD_MAX_AXES];
+};
+
+Wire__Description *wire_encode(struct wire_description *wire,
+                               const struct fftd_description *description);
+
+/* Also checks it. Unused bytes are zero, so results can be compared with memcmp(). */
+enum fftd_status wire_decode(const Wire__Description *message, struct fftd_description *description,
+                             struct error *error);
+
+/* Refuses a message with fields from a newer protocol, where ignoring them could change a result.
+ */
+enum fftd_status wire_check_known(const ProtobufCMessage *message, struct error *error);
+
+#endif
