@@ -1,0 +1,33 @@
+# The test programs, and the targets that run them. See docs/testing.md.
+
+TEST_SUPPORT  := $(BUILD)/obj/libtests.a
+TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system
+
+.PHONY: test test-gpu test-long test-programs test-programs-asan
+
+# An archive, so that the unit tests take only the parts that need no daemon.
+$(TEST_SUPPORT): $(call objects,tests/support/*.c)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/tests/unit: $(call objects,tests/unit/*.c) $(TEST_SUPPORT) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(call pkg_libs,criterion libprotobuf-c) -lm
+
+$(BUILD)/tests/system: $(call objects,tests/system/*.c) $(TEST_SUPPORT) $(PROTO) $(BUILD)/libfftd.so
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $(filter-out %.so,$^) $(LIBFFTD) $(call pkg_libs,criterion libprotobuf-c) -lm
+
+test-programs: all $(TEST_PROGRAMS)
+
+test-programs-asan:
+	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined CUDA= test-programs
+
+test: $(call built,test-programs test-programs-asan)
+	tests/run $(BUILD) quick
+
+test-gpu: $(call built,test-programs)
+	tests/run $(BUILD) $(if $(SANITIZER),memcheck,gpu)
+
+test-long: $(call built,test-programs)
+	tests/run $(BUILD) long
