@@ -1,0 +1,126 @@
+"""How time is measured: the same way for fftd and for every peer."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from . import machine
+from .daemon import Daemon
+from .subject import Answer, Program, Team, Work, start
+
+# fftd prepares the GPU, improves its CPU plans and compares the two while it already serves, so
+# its timings can look steady before they are final.
+MIN_WARM_UP_S = {"auto": 0.7, "cuda": 0.1, "cpu": 1.0}
+MAX_EXTRA_WARM_UP_S = 0.5
+WINDOW_S = 0.025
+STEADY_WINDOWS = 3
+STEADY_SPREAD = 1.1
+MIN_CALLS = 7
+
+
+@dataclass
+class Timing:
+    calls: int
+    calls_per_s: float
+    median_s: float
+    p99_s: float
+    worst_s: float
+    cores: float  # kept busy by the callers, fftd and its workers together
+    jobs_on_cuda: int
+    jobs_on_cpu: int
+
+
+class Meter:
+    """Counts what a team, and the daemon that it calls, use between two moments."""
+
+    def __init__(self, team: Team, daemon: Daemon | None) -> None:
+        self.daemon = daemon
+        self.pids = team.pids() + (daemon.pids() if daemon else [])
+        self.jobs_before = self._jobs()
+        self.cpu_ns_before = machine.cpu_ns(self.pids)
+
+    def _jobs(self) -> tuple[int, int]:
+        if not self.daemon:
+            return 0, 0
+        jobs = self.daemon.status()["jobs"]
+        return jobs["on_cuda"], jobs["on_cpu"]
+
+    def read(self, start_ns: int, answers: list[Answer]) -> Timing:
+        busy_ns = machine.cpu_ns(self.pids) - self.cpu_ns_before
+        on_cuda, on_cpu = self._jobs()
+        elapsed_ns = max(answer["end_ns"] for answer in answers) - start_ns
+        calls = sum(answer["calls"] for answer in answers)
+        return Timing(
+            calls=calls,
+            calls_per_s=calls / elapsed_ns * 1e9,
+            median_s=_median_ns(answers) / 1e9,
+            p99_s=max(answer["p99_ns"] for answer in answers) / 1e9,
+            worst_s=max(answer["worst_ns"] for answer in answers) / 1e9,
+            cores=busy_ns / elapsed_ns,
+            jobs_on_cuda=on_cuda - self.jobs_before[0],
+            jobs_on_cpu=on_cpu - self.jobs_before[1],
+        )
+
+
+def _median_ns(answers: list[Answer]) -> float:
+    return statistics.median(answer["median_ns"] for answer in answers)
+
+
+def _begin(team: Team, seconds: float, calls: int) -> int:
+    """Returns when the run starts, which is once every process has had time to hear of it."""
+    start_ns = time.monotonic_ns() + 200_000 * len(team.subjects)
+    team.send(f"run {start_ns} {int(seconds * 1e9)} {calls}")
+    return start_ns
+
+
+def run(team: Team, seconds: float) -> list[Answer]:
+    _begin(team, seconds, 1)
+    return team.receive()
+
+
+def warm_up(team: Team, daemon: Daemon | None) -> None:
+    if daemon:
+        run(team, MIN_WARM_UP_S[daemon.backend])
+    deadline = time.monotonic() + MAX_EXTRA_WARM_UP_S
+    medians: list[float] = []
+    while time.monotonic() < deadline:
+        medians = [*medians, _median_ns(run(team, WINDOW_S))][-STEADY_WINDOWS:]
+        if len(medians) == STEADY_WINDOWS and max(medians) <= STEADY_SPREAD * min(medians):
+            return
+
+
+def measure(team: Team, work: Work, daemon: Daemon | None, seconds: float = 0.15) -> Timing:
+    team.load(work)
+    warm_up(team, daemon)
+    team.ask("poison")
+    meter = Meter(team, daemon)
+    timing = meter.read(_begin(team, seconds, MIN_CALLS), team.receive())
+    team.ask("check")
+    return timing
+
+
+@contextmanager
+def watch(team: Team) -> Iterator[Answer]:
+    """Keeps one process calling for the length of the block. The answer is filled in afterwards."""
+    answer: Answer = {}
+    team.ask("poison")
+    answer["start_ns"] = _begin(team, 3600, 1)
+    time.sleep(0.05)
+    yield answer
+    team.send("stop")
+    answer.update(team.receive()[0])
+    team.ask("check")
+
+
+def time_fresh_process(program: Program, work: Work, repeats: int) -> float:
+    """The median time from starting a program to its first result, less that to make up data."""
+    times = []
+    for _ in range(repeats):
+        start_ns = time.monotonic_ns()
+        with start(program) as team:
+            first = team.load(work)[0]
+            team.ask("check")
+        times.append((first["end_ns"] - start_ns - first["fill_ns"]) / 1e9)
+    return statistics.median(times)
