@@ -1,0 +1,12 @@
+EXAMPLES := $(patsubst client/%.c,$(BUILD)/%,$(wildcard client/examples/*.c))
+
+.PHONY: demo
+
+all: $(EXAMPLES)
+
+$(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/client/examples/%.o $(BUILD)/libfftd.so
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $< $(LIBFFTD) -lm
+
+demo: $(call built,$(PROGRAMS) $(EXAMPLES))
+	@client/examples/demo $(BUILD)

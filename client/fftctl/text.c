@@ -1,0 +1,108 @@
+#include "client/fftctl/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "proto/util.h"
+
+static void put_printable(FILE *stream, const char *text)
+{
+	for (size_t left = strlen(text); left;) {
+		mbstate_t state = { 0 };
+		wchar_t character;
+		size_t bytes = mbrtowc(&character, text, left, &state);
+
+		if (bytes <= left && iswprint(character)) {
+			fwrite(text, 1, bytes, stream);
+		} else {
+			fprintf(stream, "\\x%02x", (unsigned char)*text);
+			bytes = 1;
+		}
+		text += bytes;
+		left -= bytes;
+	}
+}
+
+__attribute__((format(printf, 2, 0))) static void put_line(FILE *stream, const char *format,
+                                                           va_list arguments)
+{
+	char line[8192]; /* room for the longest path, and a sentence about it */
+
+	vsnprintf(line, sizeof(line), format, arguments);
+	put_printable(stream, line);
+	putc('\n', stream);
+}
+
+void say(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	put_line(stdout, format, arguments);
+	va_end(arguments);
+}
+
+int vcomplain(const char *format, va_list arguments)
+{
+	fputs("fftctl: ", stderr);
+	put_line(stderr, format, arguments);
+	return EXIT_FAILURE;
+}
+
+int complain(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vcomplain(format, arguments);
+	va_end(arguments);
+	return EXIT_FAILURE;
+}
+
+struct unit {
+	const char *name;
+	uint64_t size;
+};
+
+/* In the largest unit that fits: a whole number if it is one, else three significant digits. */
+static struct label show(uint64_t amount, const struct unit *units, size_t count)
+{
+	const struct unit *unit = &units[count - 1];
+	struct label label;
+
+	while (unit > units && amount < unit->size)
+		unit--;
+
+	double value = (double)amount / (double)unit->size;
+	int decimals = amount % unit->size ? (value < 100) + (value < 10) : 0;
+
+	snprintf(label.text, sizeof(label.text), "%.*f %s", decimals, value, unit->name);
+	return label;
+}
+
+struct label show_bytes(uint64_t bytes)
+{
+	static const struct unit units[] = {
+		{ "B", 1 }, { "KiB", KIB }, { "MiB", MIB }, { "GiB", GIB }, { "TiB", 1024 * GIB },
+	};
+
+	return show(bytes, units, ARRAY_SIZE(units));
+}
+
+struct label show_time(uint64_t ns)
+{
+	static const struct unit units[] = {
+		{ "ns", 1 },
+		{ "us", MICROSECOND },
+		{ "ms", MILLISECOND },
+		{ "s", SECOND },
+		{ "min", 60 * SECOND },
+		{ "h", 3600 * SECOND },
+		{ "days", 86400 * SECOND },
+	};
+
+	return ns ? show(ns, units, ARRAY_SIZE(units)) : (struct label){ "-" };
+}
