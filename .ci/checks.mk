@@ -1,0 +1,68 @@
+# ---- make deps ----
+
+PACKAGES := build-essential pkg-config libuv1-dev libprotobuf-c-dev protobuf-c-compiler \
+            libfftw3-dev libinih-dev libjansson-dev libcriterion-dev \
+            python3-numpy python3-scipy python3-pytest
+
+deps:
+	@.ci/install $(PACKAGES)
+
+# Beside other goals, the packages must come first, even with -j. Make brings an included file up
+# to date before anything else, and then starts again. It would do so even in a dry run.
+DRY_RUN := $(findstring n,$(firstword -$(MAKEFLAGS)))
+ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(filter-out deps,$(MAKECMDGOALS))),)
+ifeq ($(MAKE_RESTARTS)$(DRY_RUN),)
+include $(BUILD)/deps.mk
+$(BUILD)/deps.mk: deps
+	@mkdir -p $(@D) && touch $@
+endif
+endif
+
+# ---- make lint ----
+
+sources       = $(sort $(shell find client daemon proto tests -type f -name '$(1)'))
+C_SOURCES    := $(call sources,*.c)
+CUDA_SOURCES := $(call sources,*.cu)
+HEADERS      := $(call sources,*.h) $(call sources,*.cuh)
+PYTHON_FILES := $(call sources,*.py)
+TYPED_FILES  := $(foreach file,$(PYTHON_FILES), \
+                  $(if $(filter test_% conftest.py,$(notdir $(file))),,$(file)))
+NEED_TOOLKIT := $(shell grep -lE 'include <(cuda|cufft)' $(C_SOURCES)) daemon/worker/cuda/%
+TIDY_GOALS   := $(addprefix tidy/,$(filter-out $(if $(CUDA),,$(NEED_TOOLKIT)),$(C_SOURCES)))
+
+LINT_VENV := $(BUILD)/lint-venv
+
+.PHONY: lint-packages lint-format lint-tidy lint-python $(TIDY_GOALS)
+
+lint: lint-format lint-tidy lint-python
+
+lint-packages:
+	@{ command -v clang-format && command -v clang-tidy && \
+		/usr/bin/python3 -c 'import ensurepip'; } >/dev/null 2>&1 || \
+		.ci/install clang-format clang-tidy python3-venv
+
+$(LINT_VENV)/installed: .ci/requirements.txt | lint-packages
+	/usr/bin/python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	@touch $@
+
+lint-format: lint-packages
+	@echo clang-format
+	@clang-format --dry-run -Werror $(C_SOURCES) $(CUDA_SOURCES) $(HEADERS)
+
+# Slow enough to use every core, unless the caller has chosen a number of jobs.
+lint-tidy: lint-packages $(GENERATED)
+	@$(MAKE) --no-print-directory --keep-going --output-sync \
+		$(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_GOALS)
+
+$(TIDY_GOALS): tidy/%: | $(GENERATED)
+	@echo clang-tidy $*
+	@clang-tidy --quiet $* -- -std=c11 -fno-caret-diagnostics $(INCLUDES) $(CUDA_CFLAGS)
+
+lint-python: $(LINT_VENV)/installed
+	@echo ruff
+	@$(LINT_VENV)/bin/ruff check --no-cache $(PYTHON_FILES)
+	@$(LINT_VENV)/bin/ruff format --no-cache --check $(PYTHON_FILES)
+	@echo mypy
+	@$(LINT_VENV)/bin/mypy --strict --ignore-missing-imports --no-warn-unused-ignores \
+		--cache-dir $(BUILD)/mypy-cache $(TYPED_FILES)
