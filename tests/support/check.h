@@ -12,6 +12,12 @@
 #define PATIENCE (60 * SECOND)
 #define PATIENCE_MS ((int32_t)(PATIENCE / MILLISECOND))
 
+#ifdef __SANITIZE_ADDRESS__
+#define BUILT_WITH_ASAN true
+#else
+#define BUILT_WITH_ASAN false
+#endif
+
 /* Declares a suite, and gives each of its tests a time limit. */
 #define SUITE(name) TestSuite(name, .timeout = 180)
 

@@ -94,6 +94,22 @@ int process_descriptors(pid_t pid)
 	return count;
 }
 
+int64_t process_resident_bytes(pid_t pid)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/statm", pid);
+
+	char *counts = file_read(path);
+
+	cr_assert(counts && strchr(counts, ' '), "cannot read %s", path);
+
+	int64_t pages = strtoll(strchr(counts, ' '), NULL, 10);
+
+	free(counts);
+	return pages * sysconf(_SC_PAGESIZE);
+}
+
 char *file_read(const char *path)
 {
 	FILE *file = fopen(path, "re");

@@ -3,6 +3,7 @@
 #define TESTS_PROCESS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /*
@@ -24,6 +25,7 @@ bool process_is_stopped(pid_t pid);
 bool process_has_ended(pid_t pid);
 
 int process_descriptors(pid_t pid);
+int64_t process_resident_bytes(pid_t pid);
 
 /* The whole of a text file, for the caller to free. NULL if it cannot be read. */
 char *file_read(const char *path);

@@ -119,6 +119,11 @@ struct rig *rig_start(const char *config)
 	return rig_start_with(&(struct rig_options){ .config = config });
 }
 
+struct rig *rig_start_on_cpu(const char *config)
+{
+	return rig_start_with(&(struct rig_options){ .config = config, .backend = "cpu" });
+}
+
 struct fftd_client *rig_connect(struct rig *rig, uint32_t flags)
 {
 	struct fftd_options options = { .size = sizeof(options),

@@ -65,6 +65,9 @@ struct rig {
 struct rig *rig_start(const char *config);
 struct rig *rig_start_with(const struct rig_options *options);
 
+/* For tests in which the backend plays no part, and which need not spend a GPU's time. */
+struct rig *rig_start_on_cpu(const char *config);
+
 /* Makes only the directory and the configuration. rig_launch() can follow. */
 struct rig *rig_new(const struct rig_options *options);
 

@@ -79,13 +79,13 @@ static void arena_poison(struct arena *arena, int shift, struct random *random)
 }
 
 struct trial *trial_new(struct fftd_client *client, struct fftd_description description,
-                        const struct trial_options *chosen)
+                        const struct trial_options *options)
 {
 	struct trial *trial = must_allocate(sizeof(*trial));
-	const struct trial_options *options = &trial->options;
 
-	if (chosen)
-		trial->options = *chosen;
+	if (options)
+		trial->options = *options;
+	options = &trial->options;
 	trial->client = client;
 	trial->description = description;
 	trial->in_layout = layout_of_input(&description);
@@ -287,6 +287,12 @@ bool trial_is_untouched(const struct trial *trial)
 	return true;
 }
 
+void trial_expect_success(struct trial *trial, enum fftd_status status)
+{
+	cr_assert(status == FFTD_OK, "%s",
+	          blame(trial, "%s: %s", fftd_status_name(status), fftd_error()));
+}
+
 void trial_check(struct trial *trial)
 {
 	const char *verdict = trial_verdict(trial);
@@ -296,11 +302,17 @@ void trial_check(struct trial *trial)
 
 void trial_run(struct trial *trial)
 {
-	enum fftd_status status = trial_execute(trial);
-
-	cr_assert(status == FFTD_OK, "%s",
-	          blame(trial, "%s: %s", fftd_status_name(status), fftd_error()));
+	trial_expect_success(trial, trial_execute(trial));
 	trial_check(trial);
+}
+
+void assert_output(const struct trial *trial, int64_t index, double re, double im)
+{
+	struct point actual = trial_output(trial, index);
+
+	cr_assert(hypotl(actual.re - re, actual.im - im) <= 1e-5,
+	          "output element %" PRId64 " is %Lg%+Lgi, not %g%+gi", index, actual.re, actual.im,
+	          re, im);
 }
 
 void assert_right(struct fftd_client *client, struct fftd_description description,

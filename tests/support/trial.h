@@ -5,8 +5,8 @@
  * that differs from its neighbours. So reading a gap, writing one, and leaving out an output
  * element all show.
  *
- * Only trial_check(), trial_run() and assert_right() use Criterion. The rest is safe in any thread
- * and in a forked child; there, a trial that cannot be set up aborts the process.
+ * Only the last section uses Criterion. The rest is safe in any thread and in a forked child, which
+ * is why a trial that cannot be set up aborts the process.
  */
 #ifndef TESTS_TRIAL_H
 #define TESTS_TRIAL_H
@@ -76,9 +76,17 @@ const char *trial_verdict(struct trial *trial);
 /* Whether no byte at all has changed. */
 bool trial_is_untouched(const struct trial *trial);
 
+/* ---- Assertions ---- */
+
+/* Fails the test, naming the trial, unless the call that gave `status` succeeded. */
+void trial_expect_success(struct trial *trial, enum fftd_status status);
+
 /* Fails the test unless the verdict is good. trial_run() executes the job first. */
 void trial_check(struct trial *trial);
 void trial_run(struct trial *trial);
+
+/* An output element is `re` + i `im`, to within 1e-5. */
+void assert_output(const struct trial *trial, int64_t index, double re, double im);
 
 /* A whole trial, from trial_new() to trial_free(). */
 void assert_right(struct fftd_client *client, struct fftd_description description,
