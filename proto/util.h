@@ -67,15 +67,13 @@ static inline struct timespec timespec_of(int64_t ns)
 	return time;
 }
 
-/* Goes in the body of a spin loop. */
-static inline void cpu_relax(void)
-{
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#elif defined(__aarch64__)
-	__asm__ volatile("yield");
-#endif
-}
+/* Goes in the body of a spin loop. One that has lasted a while lets other threads go first. */
+void spin_pause(int64_t spun_ns);
+
+/* A result is polled for this many times as long as a job that may never come. */
+enum {
+	RESULT_POLL_FACTOR = 10
+};
 
 /* The cores that this process may run on. */
 int core_count(void);
@@ -83,5 +81,9 @@ int core_count(void);
 /* Sleeps until one of the descriptors has an event, or until a time on now_ns()'s clock. */
 struct pollfd;
 void poll_until(struct pollfd *fds, int count, int64_t until_ns);
+
+/* Makes an eventfd readable, and unreadable again. */
+void event_raise(int fd);
+void event_clear(int fd);
 
 #endif

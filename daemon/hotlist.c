@@ -1,0 +1,158 @@
+#include "daemon/hotlist.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/log.h"
+#include "daemon/server.h"
+#include "proto/wire.h"
+
+#define SAVE_INTERVAL_NS (5 * SECOND)
+
+enum {
+	FORMAT = 1,
+	MAX_FILE_BYTES = 256 * 1024,
+};
+
+static bool is_intact(const Wire__HotList *list)
+{
+	struct fftd_description description;
+	struct error error;
+
+	if (!list || list->format != FORMAT || list->count != list->n_plans + 1 ||
+	    list->n_plans > MAX_HOT_PLANS)
+		return false;
+	for (size_t i = 0; i < list->n_plans; i++)
+		if (wire_decode(list->plans[i], &description, &error))
+			return false;
+	return true;
+}
+
+static void remember(struct server *server, const Wire__Description *message)
+{
+	struct fftd_description description;
+	struct error error;
+	struct plan *plan =
+		wire_decode(message, &description, &error) ? NULL : plan_get(server, &description);
+
+	if (!plan)
+		return;
+	for (int device = 0; device < DEVICES; device++)
+		plan->heat[device] = HOT_JOBS;
+	plan_unref(plan);
+}
+
+void hotlist_load(struct server *server)
+{
+	static uint8_t data[MAX_FILE_BYTES];
+	struct hotlist *hotlist = &server->hotlist;
+
+	if (!*server->config.state_directory ||
+	    strcasecmp(server->config.state_directory, "none") == 0)
+		return;
+	snprintf(hotlist->path, sizeof(hotlist->path), "%s/hot-plans",
+	         server->config.state_directory);
+
+	FILE *file = fopen(hotlist->path, "re");
+
+	if (!file) {
+		if (errno != ENOENT)
+			log_warning("ignoring the hot plans in %s: %s", hotlist->path,
+			            strerror(errno));
+		return;
+	}
+
+	Wire__HotList *list =
+		wire__hot_list__unpack(NULL, fread(data, 1, sizeof(data), file), data);
+
+	fclose(file);
+	if (is_intact(list))
+		for (size_t i = 0; i < list->n_plans; i++)
+			remember(server, list->plans[i]);
+	else
+		log_warning("ignoring the hot plans in %s: the file is damaged", hotlist->path);
+	if (list)
+		wire__hot_list__free_unpacked(list, NULL);
+}
+
+static void make_parents(char *path)
+{
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0700);
+		*slash = '/';
+	}
+}
+
+/* Runs in libuv's thread pool. */
+static void write_file(uv_work_t *work)
+{
+	struct hotlist *hotlist = container_of(work, struct hotlist, work);
+	char draft[sizeof(hotlist->path) + 8];
+
+	snprintf(draft, sizeof(draft), "%s.XXXXXX", hotlist->path);
+	make_parents(draft);
+
+	int fd = mkostemp(draft, O_CLOEXEC);
+
+	hotlist->failure = fd < 0 ? errno : 0;
+	if (fd < 0)
+		return;
+	errno = ENOSPC; /* what a short write means */
+	if (write(fd, hotlist->data, hotlist->bytes) != (ssize_t)hotlist->bytes ||
+	    rename(draft, hotlist->path) < 0) {
+		hotlist->failure = errno;
+		unlink(draft);
+	}
+	close(fd);
+}
+
+static void written(uv_work_t *work, int status)
+{
+	struct server *server = container_of(work, struct server, hotlist.work);
+	struct hotlist *hotlist = &server->hotlist;
+
+	(void)status;
+	if (hotlist->failure && hotlist->failure != hotlist->reported_failure)
+		log_warning("cannot save the hot plans in %s: %s", hotlist->path,
+		            strerror(hotlist->failure));
+	hotlist->reported_failure = hotlist->failure;
+	free(hotlist->data);
+	hotlist->data = NULL;
+	hotlist_tend(server);
+}
+
+static void pack(struct hotlist *hotlist, const struct plans *plans)
+{
+	static struct wire_description descriptions[MAX_HOT_PLANS];
+	Wire__Description *pointers[MAX_HOT_PLANS];
+	Wire__HotList list = WIRE__HOT_LIST__INIT;
+	struct plan *hot[MAX_HOT_PLANS];
+
+	list.format = FORMAT;
+	list.plans = pointers;
+	list.n_plans = plans_list_hot(plans, hot);
+	list.count = list.n_plans + 1;
+	for (size_t i = 0; i < list.n_plans; i++)
+		pointers[i] = wire_encode(&descriptions[i], &hot[i]->description);
+	hotlist->data = malloc(wire__hot_list__get_packed_size(&list));
+	if (hotlist->data)
+		hotlist->bytes = wire__hot_list__pack(&list, hotlist->data);
+}
+
+void hotlist_tend(struct server *server)
+{
+	struct hotlist *hotlist = &server->hotlist;
+
+	if (!*hotlist->path || !server->plans.heat_changed || hotlist->data ||
+	    (!server->stopping && now_ns() < hotlist->saved_ns + SAVE_INTERVAL_NS))
+		return;
+	server->plans.heat_changed = false;
+	hotlist->saved_ns = now_ns();
+	pack(hotlist, &server->plans);
+	if (hotlist->data)
+		uv_queue_work(server->loop, &hotlist->work, write_file, written);
+}

@@ -1,0 +1,121 @@
+#include "daemon/job.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "daemon/server.h"
+#include "daemon/session.h"
+
+static enum fftd_status locate(struct job *job, enum side side, uint64_t id, uint64_t offset,
+                               struct error *error)
+{
+	const struct fftd_description *description = &job->plan->description;
+	uint32_t type = side == SIDE_IN ? description->in_type : description->out_type;
+	struct buffer *buffer = table_get(&job->session->buffers, id);
+
+	if (!job->plan->bytes[side])
+		return FFTD_OK;
+	if (!buffer)
+		return fail(error, FFTD_E_HANDLE,
+		            "this connection has no buffer %" PRIu64 " for the %s", id,
+		            side_names[side]);
+
+	uint64_t size = buffer->file.st_size, available = offset < size ? size - offset : 0;
+
+	if ((uint64_t)job->plan->bytes[side] > available)
+		return description_misfit(description, side, available, error);
+	if (offset % type_part_bytes(type))
+		return fail(error, FFTD_E_INVALID,
+		            "the %s offset %" PRIu64 " is not aligned to %" PRId64
+		            " bytes, as %s must be",
+		            side_names[side], offset, type_part_bytes(type), type_name(type));
+	job->buffer[side] = buffer;
+	job->offset[side] = offset;
+	return FFTD_OK;
+}
+
+/* A job that does not write where it reads can be run again, which is all that recovery needs. */
+static enum fftd_status check_overlap(struct job *job, struct error *error)
+{
+	const int64_t *offset = job->offset, *bytes = job->plan->bytes;
+
+	if (!buffer_is_same_memory(job->buffer[SIDE_IN], job->buffer[SIDE_OUT]) ||
+	    !ranges_overlap(offset[SIDE_IN], bytes[SIDE_IN], offset[SIDE_OUT], bytes[SIDE_OUT])) {
+		job->flags &= ~FFTD_OVERWRITE;
+		return FFTD_OK;
+	}
+	if (!(job->flags & FFTD_OVERWRITE))
+		return fail(error, FFTD_E_INVALID,
+		            "the input and the output overlap, and the job is not flagged to "
+		            "overwrite");
+	if (offset[SIDE_IN] != offset[SIDE_OUT] || !job->plan->can_overwrite)
+		return fail(error, FFTD_E_INVALID,
+		            "the input and the output overlap so that one transform would "
+		            "overwrite another's input");
+	return FFTD_OK;
+}
+
+static enum fftd_status check(struct job *job, const struct ring_job *request, struct error *error)
+{
+	struct handle *handle = table_get(&job->session->plans, request->plan);
+
+	if (job->session->job_count >= RING_SLOTS)
+		return fail(error, FFTD_E_LIMIT, "a connection may have only %d jobs unanswered",
+		            RING_SLOTS);
+	if (request->reserved)
+		return fail(error, FFTD_E_UNSUPPORTED, "the job's reserved field is not 0");
+	if (!handle)
+		return fail(error, FFTD_E_HANDLE, "this connection has no plan %" PRIu64,
+		            request->plan);
+	job->plan = handle->plan;
+	if (description_resolve_flags(&job->plan->description, &job->flags, error) ||
+	    locate(job, SIDE_IN, request->in_buffer, request->in_offset, error) ||
+	    locate(job, SIDE_OUT, request->out_buffer, request->out_offset, error))
+		return error->status;
+	return check_overlap(job, error);
+}
+
+struct job *job_new(struct session *session, const struct ring_job *request, struct error *error)
+{
+	struct job *job = malloc(sizeof(*job));
+
+	if (!job) {
+		(void)fail_no_memory(error);
+		return NULL;
+	}
+	*job = (struct job){ .session = session, .id = request->id, .flags = request->flags };
+	if (check(job, request, error)) {
+		free(job);
+		return NULL;
+	}
+	plan_ref(job->plan);
+	for (int side = 0; side < SIDES; side++)
+		buffer_ref(job->buffer[side]);
+	list_init(&job->queue_node);
+	list_init(&job->session_node);
+	list_append(&session->jobs, &job->session_node);
+	session->job_count++;
+	session->server->jobs.unfinished++;
+	return job;
+}
+
+void job_finish(struct job *job, const struct error *error)
+{
+	struct session *session = job->session;
+	struct job_counts *counts = &session->server->jobs;
+	bool cancelled = error && error->status == FFTD_E_CANCELLED;
+
+	/* What fftd drops of its own accord goes unanswered, for the client to submit again. */
+	if (!cancelled || !session->ending)
+		session_answer_job(session, job->id, job->by_ring, error);
+	*(cancelled ? &counts->cancelled : error ? &counts->failed : &counts->completed) += 1;
+	counts->unfinished--;
+	session->job_count--;
+	session->admitted -= job->admitted;
+	list_remove(&job->session_node);
+	for (int side = 0; side < SIDES; side++)
+		buffer_unref(job->buffer[side]);
+	plan_unref(job->plan);
+	free(job);
+	session_job_ended(session);
+}

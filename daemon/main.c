@@ -1,0 +1,115 @@
+/* fftd's command line. */
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "daemon/log.h"
+#include "daemon/server.h"
+
+enum {
+	EXIT_USAGE = 2
+};
+
+static const char usage[] =
+	"Usage: fftd [OPTION]...\n"
+	"Runs Fourier transforms for other processes, on the GPU or the CPU.\n"
+	"\n"
+	"  --socket PATH            listen here\n"
+	"  --config FILE            read this instead of " DEFAULT_CONFIG "\n"
+	"  --backend auto|cuda|cpu  run each job where it is faster, or all in one place\n"
+	"  --check-config           check the configuration, print it and exit\n"
+	"  --help, --version\n";
+
+struct arguments {
+	const char *socket, *config, *backend;
+	bool check_only;
+};
+
+static struct arguments parse_arguments(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "socket", required_argument, NULL, 's' },
+		{ "config", required_argument, NULL, 'c' },
+		{ "backend", required_argument, NULL, 'b' },
+		{ "check-config", no_argument, NULL, 'k' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'v' },
+		{ 0 },
+	};
+	struct arguments arguments = { 0 };
+
+	for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+		if (option == 's') {
+			arguments.socket = optarg;
+		} else if (option == 'c') {
+			arguments.config = optarg;
+		} else if (option == 'b') {
+			arguments.backend = optarg;
+		} else if (option == 'k') {
+			arguments.check_only = true;
+		} else if (option == 'h' || option == 'v') {
+			fputs(option == 'h' ? usage : "fftd " FFTD_VERSION "\n", stdout);
+			exit(EXIT_SUCCESS);
+		} else {
+			fputs(usage, stderr);
+			exit(EXIT_USAGE);
+		}
+	}
+	if (optind < argc) {
+		fprintf(stderr, "fftd: unexpected argument '%s'\n%s", argv[optind], usage);
+		exit(EXIT_USAGE);
+	}
+	if (!arguments.config && access(DEFAULT_CONFIG, F_OK) == 0)
+		arguments.config = DEFAULT_CONFIG;
+	return arguments;
+}
+
+static enum fftd_status configure(struct config *config, const struct arguments *arguments,
+                                  struct error *error)
+{
+	struct sockaddr_un address;
+
+	config_init(config);
+	if ((arguments->config && config_read(config, arguments->config, error)) ||
+	    (arguments->socket &&
+	     config_set(config, "daemon", "socket", arguments->socket, error)) ||
+	    (arguments->backend &&
+	     config_set(config, "daemon", "backend", arguments->backend, error)))
+		return error->status;
+	config_resolve(config);
+	return address_set(&address, config->socket, error);
+}
+
+/* Every connection and every buffer is a descriptor. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static struct server server;
+	struct arguments arguments = parse_arguments(argc, argv);
+	struct error error;
+	enum fftd_status status = configure(&server.config, &arguments, &error);
+
+	if (!status && arguments.check_only) {
+		config_print(&server.config, stdout);
+	} else if (!status) {
+		log_set_level(server.config.log_level);
+		signal(SIGPIPE, SIG_IGN);
+		raise_descriptor_limit();
+		status = server_run(&server, &error);
+	}
+	if (status)
+		log_error("%s", error.text);
+	return status ? EXIT_FAILURE : EXIT_SUCCESS;
+}

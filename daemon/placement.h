@@ -1,0 +1,40 @@
+/*
+ * Which backend is faster for one plan, going by how long its jobs have taken on this machine. The
+ * slower one is tried again now and then, for about 2% of the time.
+ */
+#ifndef DAEMON_PLACEMENT_H
+#define DAEMON_PLACEMENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum device {
+	DEVICE_GPU,
+	DEVICE_CPU,
+	DEVICES
+};
+
+/* A job is expected to take alone_ns + ahead * each_ns, with `ahead` others already there. */
+struct cost {
+	int64_t alone_ns; /* 0 until measured */
+	int64_t each_ns;
+	int64_t avoid_until_ns;
+};
+
+struct placement {
+	struct cost cost[DEVICES];
+	enum device guess; /* by size, until both are measured */
+	enum device on_trial;
+	int trials_left;
+	int64_t since_trial_ns;
+};
+
+void placement_init(struct placement *placement, int64_t bytes);
+
+/* The one that should be faster with nothing ahead. */
+enum device placement_favourite(const struct placement *placement);
+
+enum device placement_choose(struct placement *placement, const int ahead[DEVICES], int64_t now_ns);
+void placement_record(struct placement *placement, enum device device, int ahead, int64_t took_ns);
+
+#endif

@@ -1,0 +1,62 @@
+/*
+ * A checked description, shared by all clients that ask for the same one. It holds nothing of any
+ * worker's, which is why no fault can make it stale. Hot plans outlive their last handle.
+ */
+#ifndef DAEMON_PLAN_H
+#define DAEMON_PLAN_H
+
+#include "daemon/placement.h"
+#include "proto/description.h"
+#include "proto/list.h"
+
+enum {
+	MAX_HOT_PLANS = 64,
+	HOT_JOBS = 2, /* on one device, since the last flush */
+};
+
+struct server;
+
+struct plans {
+	void *tree;          /* tsearch(3), by description */
+	struct list recency; /* all, the most recently used first */
+	struct list unheld;  /* hot ones without a reference, the oldest first */
+	int64_t count, unheld_count;
+	bool heat_changed; /* since the hot list was saved */
+};
+
+struct plan {
+	struct fftd_description description; /* first, for the tree */
+	struct server *server;
+	uint64_t id; /* among the workers */
+	int references, handles;
+	struct list node, unheld_node;
+
+	int64_t bytes[SIDES]; /* that each side spans */
+	int64_t work_bytes;   /* of the output, without gaps */
+	bool can_overwrite;
+	uint32_t last_flags;
+	int64_t jobs;
+	int heat[DEVICES];
+	struct placement placement;
+};
+
+void plans_init(struct plans *plans);
+void plans_destroy(struct plans *plans);
+
+/* Makes every plan cold. */
+void plans_cool(struct plans *plans);
+
+/* Fills `hot` with the most recently used hot plans, and returns their number. */
+int plans_list_hot(const struct plans *plans, struct plan *hot[MAX_HOT_PLANS]);
+
+/* Finds or makes the plan, with a new reference. NULL if memory ran out. */
+struct plan *plan_get(struct server *server, const struct fftd_description *description);
+struct plan *plan_ref(struct plan *plan);
+void plan_unref(struct plan *plan);
+
+void plan_count_job(struct plan *plan, enum device device, uint32_t flags);
+
+/* Whether both the plan and the configuration let its jobs run there. */
+bool plan_allows(const struct plan *plan, enum device device);
+
+#endif

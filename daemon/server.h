@@ -1,0 +1,55 @@
+/*
+ * All of fftd's state, on one thread.
+ *
+ * Callbacks only change state, and set `unsettled` if workers may have to be started, stopped or
+ * reconsidered. That is done in one place, before the loop next sleeps, so nothing re-enters.
+ */
+#ifndef DAEMON_SERVER_H
+#define DAEMON_SERVER_H
+
+#include "daemon/admin.h"
+#include "daemon/config.h"
+#include "daemon/hotlist.h"
+#include "daemon/listener.h"
+#include "daemon/poller.h"
+#include "daemon/scheduler.h"
+
+struct job_counts {
+	int64_t completed, failed, cancelled, replayed, unfinished;
+};
+
+struct server {
+	struct config config;
+	uv_loop_t *loop;
+	struct listener listener;
+	uv_poll_t accepting;
+	uv_signal_t interrupt, terminate, child;
+	uv_prepare_t settling;
+	uv_timer_t tick;
+	struct poller poller;
+	bool unsettled, stopping;
+
+	struct list sessions;
+	struct list ready_sessions; /* with a job to admit */
+	struct list errands;
+	int session_count;
+	struct quotas quotas;
+	struct plans plans;
+	struct hotlist hotlist;
+	uint64_t last_id; /* of buffers and plans */
+
+	struct crew crews[DEVICES];
+	struct list workers; /* all that are not yet reaped */
+
+	int64_t started_ns;
+	struct events events;
+	struct job_counts jobs;
+	int64_t recoveries;
+	int64_t drills_fired;           /* in workers that are gone */
+	struct cache_counts past_plans; /* likewise */
+};
+
+/* Serves with `server->config` until SIGTERM or SIGINT. */
+enum fftd_status server_run(struct server *server, struct error *error);
+
+#endif

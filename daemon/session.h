@@ -1,0 +1,66 @@
+/*
+ * One client's connection. It is closed only once none of its jobs can write any more, so a client
+ * that sees a living fftd hang up knows that its memory is its own again.
+ */
+#ifndef DAEMON_SESSION_H
+#define DAEMON_SESSION_H
+
+#include "daemon/job.h"
+#include "daemon/link.h"
+#include "fftd.pb-c.h"
+#include "proto/table.h"
+
+struct handle {
+	struct plan *plan;
+	struct charge charge;
+};
+
+struct session {
+	struct server *server;
+	struct list node;
+	struct link link;
+	struct ucred peer;
+	bool greeted;
+	uint64_t features;
+	bool ending;
+	struct error farewell;
+
+	struct table buffers; /* struct buffer */
+	struct table plans;   /* struct handle */
+
+	struct list jobs;
+	struct list backlog;    /* jobs that wait for the session's earlier ones */
+	struct list ready_node; /* in the scheduler's list, while the backlog can move */
+	int job_count, admitted;
+
+	struct client_rings *rings;
+	struct ring ring_jobs, ring_done;
+	struct list polled_node;
+	int64_t active_ns;
+};
+
+/* Takes over `fd`. */
+void session_open(struct server *server, int fd);
+
+/* Stops reading, and drops the jobs that have not begun; `abort` cancels the others too. */
+void session_end(struct session *session, const struct error *why, bool abort);
+
+void handle_free(struct handle *handle);
+
+/* `reply` has its id and body; `error` may be NULL. False if `fd` could not be sent. */
+bool session_reply(struct session *session, Wire__Reply *reply, const struct error *error, int fd);
+void session_answer(struct session *session, uint64_t id, const struct error *error);
+void session_answer_job(struct session *session, uint64_t id, bool by_ring,
+                        const struct error *error);
+
+/* Jobs from the socket and from the ring both come here. */
+void session_submit(struct session *session, const struct ring_job *request, bool by_ring);
+void session_job_ended(struct session *session);
+
+/* Answers the request, with the ring's descriptor, unless it fails. */
+enum fftd_status session_open_ring(struct session *session, uint64_t id, struct error *error);
+
+/* Submits up to `most` jobs from the ring, and returns whether there were any. */
+bool session_read_ring(struct session *session, int most);
+
+#endif

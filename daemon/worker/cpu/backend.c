@@ -1,0 +1,140 @@
+/*
+ * The CPU backend. Its codes are errnos. It works straight on mapped memory, unless told to imitate
+ * a GPU: the engine then treats it exactly as it does one, so that tests without a GPU cover that.
+ */
+#include "daemon/worker/backend.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "daemon/worker/cpu/compute.h"
+#include "daemon/worker/cpu/pool.h"
+#include "proto/util.h"
+
+const int backend_no_memory = ENOMEM;
+
+static bool imitating;
+static _Atomic bool context_lost;
+
+enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct traits *traits,
+                              struct error *error)
+{
+	int threads = setup->streams;
+
+	imitating = setup->as_gpu;
+	if (imitating) {
+		*traits = gpu_traits(setup);
+		traits->express_bytes = min64(traits->express_bytes, setup->chunk_bytes / 4);
+	} else {
+		/* With two lanes for each thread, none waits for the engine between chunks. */
+		*traits = (struct traits){
+			.tunes = true,
+			.express_lanes = 1,
+			.bulk_lanes = 2 * threads,
+			.threads = threads,
+			.express_bytes = 256 * KIB,
+			.min_chunk_bytes = 128 * KIB,
+			.transform_bytes = setup->chunk_bytes,
+			.fft_bytes = 32 * KIB,
+		};
+	}
+	traits->wakes = true;
+	snprintf(traits->device, sizeof(traits->device), "FFTW, %d thread%s%s", threads,
+	         threads == 1 ? "" : "s", imitating ? ", imitating a GPU" : "");
+
+	int failure = pool_open(traits->express_lanes + traits->bulk_lanes, threads, wake_fd);
+
+	if (failure || !compute_open())
+		return fail(error, FFTD_E_NO_MEMORY, "cannot start threads: %s",
+		            strerror(failure ?: ENOMEM));
+	return FFTD_OK;
+}
+
+void backend_close(void)
+{
+	pool_close();
+	compute_close();
+}
+
+struct verdict backend_judge(int code)
+{
+	struct verdict verdict = {
+		.remedy = code == EINVAL   ? REMEDY_REFUSE_REQUEST
+		          : code == ENOMEM ? REMEDY_FREE_MEMORY
+		          : code == ESTALE ? REMEDY_REBUILD_PLAN
+		                           : REMEDY_REPLACE_WORKER,
+	};
+
+	snprintf(verdict.cause, sizeof(verdict.cause), "%s (%d)", strerror(code), code);
+	return verdict;
+}
+
+int backend_alloc(int64_t bytes, void **memory)
+{
+	bool huge = bytes >= 2 * MIB;
+	int failure = posix_memalign(memory, huge ? 2 * MIB : 512, bytes);
+
+	if (!failure && huge)
+		madvise(*memory, bytes, MADV_HUGEPAGE);
+	return failure;
+}
+
+void backend_free(void *memory)
+{
+	free(memory);
+}
+
+int backend_pin(void *host, int64_t bytes, void **device)
+{
+	(void)bytes;
+	*device = host;
+	return 0;
+}
+
+void backend_unpin(void *host)
+{
+	(void)host;
+}
+
+int backend_step(int lane, const struct step *step, const struct operands *operands)
+{
+	return context_lost ? ENODEV : pool_add(lane, step, operands);
+}
+
+/* A small job is done sooner than a thread could wake for it. */
+int backend_commit(int lane)
+{
+	if (lane == 0 && !imitating)
+		pool_run_here(lane);
+	else
+		pool_commit(lane);
+	return 0;
+}
+
+int backend_poll(int lane, int64_t age_ns, bool *done)
+{
+	(void)age_ns;
+	*done = pool_is_done(lane);
+	return 0;
+}
+
+int backend_drain(int lane)
+{
+	pool_drain(lane);
+	return 0;
+}
+
+void backend_trap(void)
+{
+	signal(SIGILL, SIG_DFL);
+	raise(SIGILL);
+}
+
+void backend_destroy_context(void)
+{
+	context_lost = true;
+}

@@ -1,0 +1,139 @@
+#include "daemon/worker/cpu/pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "daemon/worker/cpu/compute.h"
+#include "proto/list.h"
+
+struct call {
+	const struct step *step;
+	struct operands operands;
+};
+
+struct queue {
+	struct list node;
+	struct call *calls;
+	int count, capacity;
+	_Atomic bool committed;
+};
+
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	struct list waiting;
+	bool stopping;
+	int wake_fd;
+	struct queue *lanes;
+	int lane_count;
+	pthread_t *threads;
+	int thread_count;
+} pool = { .lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER };
+
+static void run(struct queue *queue)
+{
+	for (int i = 0; i < queue->count; i++)
+		compute_step(queue->calls[i].step, &queue->calls[i].operands);
+	queue->count = 0;
+}
+
+static struct queue *next_queue(void)
+{
+	struct queue *queue;
+
+	pthread_mutex_lock(&pool.lock);
+	while (!(queue = list_first(&pool.waiting, struct queue, node)) && !pool.stopping)
+		pthread_cond_wait(&pool.work, &pool.lock);
+	if (queue)
+		list_remove(&queue->node);
+	pthread_mutex_unlock(&pool.lock);
+	return queue;
+}
+
+static void *serve(void *unused)
+{
+	for (struct queue *queue; (queue = next_queue());) {
+		run(queue);
+		queue->committed = false;
+		event_raise(pool.wake_fd);
+	}
+	return unused;
+}
+
+int pool_open(int lanes, int threads, int wake_fd)
+{
+	list_init(&pool.waiting);
+	pool.wake_fd = wake_fd;
+	pool.lanes = calloc(lanes, sizeof(*pool.lanes));
+	pool.threads = calloc(threads, sizeof(*pool.threads));
+	if (!pool.lanes || !pool.threads)
+		return ENOMEM;
+	for (; pool.lane_count < lanes; pool.lane_count++)
+		list_init(&pool.lanes[pool.lane_count].node);
+	for (; pool.thread_count < threads; pool.thread_count++) {
+		int failure = pthread_create(&pool.threads[pool.thread_count], NULL, serve, NULL);
+
+		if (failure)
+			return failure;
+	}
+	return 0;
+}
+
+void pool_close(void)
+{
+	pthread_mutex_lock(&pool.lock);
+	pool.stopping = true;
+	pthread_cond_broadcast(&pool.work);
+	pthread_mutex_unlock(&pool.lock);
+	for (int i = 0; i < pool.thread_count; i++)
+		pthread_join(pool.threads[i], NULL);
+	for (int i = 0; i < pool.lane_count; i++)
+		free(pool.lanes[i].calls);
+	free(pool.lanes);
+	free(pool.threads);
+}
+
+int pool_add(int lane, const struct step *step, const struct operands *operands)
+{
+	struct queue *queue = &pool.lanes[lane];
+
+	if (queue->count == queue->capacity) {
+		struct call *calls =
+			reallocarray(queue->calls, queue->capacity + 8, sizeof(*calls));
+
+		if (!calls)
+			return ENOMEM;
+		queue->calls = calls;
+		queue->capacity += 8;
+	}
+	queue->calls[queue->count++] = (struct call){ step, *operands };
+	return 0;
+}
+
+void pool_run_here(int lane)
+{
+	run(&pool.lanes[lane]);
+}
+
+void pool_commit(int lane)
+{
+	pool.lanes[lane].committed = true;
+	pthread_mutex_lock(&pool.lock);
+	list_append(&pool.waiting, &pool.lanes[lane].node);
+	pthread_mutex_unlock(&pool.lock);
+	pthread_cond_signal(&pool.work);
+}
+
+bool pool_is_done(int lane)
+{
+	return !pool.lanes[lane].committed;
+}
+
+void pool_drain(int lane)
+{
+	while (!pool_is_done(lane))
+		poll_until(NULL, 0, now_ns() + 100 * MICROSECOND);
+	pool.lanes[lane].count = 0;
+}

@@ -1,0 +1,24 @@
+/* The steps that neither cuFFT nor the copy engines can do. Each launch returns its own error. */
+#ifndef CUDA_KERNELS_H
+#define CUDA_KERNELS_H
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "daemon/worker/step.h"
+
+/* Loads them now, which otherwise would stall the first job to use each. */
+cudaError_t kernels_load(void);
+
+cudaError_t launch_move(const struct move *move, const char *from, char *to, cudaStream_t stream);
+cudaError_t launch_edges(const struct edges *edges, char *rows, cudaStream_t stream);
+cudaError_t launch_trap(cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

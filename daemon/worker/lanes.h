@@ -1,0 +1,58 @@
+/*
+ * The lanes that chunks run on. Each owns its scratch memory and FFT work area, so that plans own
+ * none, and keeps them for the next chunk.
+ */
+#ifndef WORKER_LANES_H
+#define WORKER_LANES_H
+
+#include "daemon/worker/cache.h"
+#include "daemon/worker/program.h"
+
+struct task;
+
+struct lane {
+	int index;
+	char *scratch;
+	int64_t scratch_bytes;
+
+	struct list node; /* in `busy`, while it has a task */
+	struct task *task;
+	int64_t started_ns, due_ns;
+};
+
+struct lanes {
+	const struct traits *traits;
+	struct gauges *gauges;
+	int64_t budget_bytes; /* 0: none */
+	struct lane *all;
+	struct list busy;
+	int busy_bulk;
+};
+
+/* Everything that a program needs in order to run. */
+struct chunk {
+	const struct program *program;
+	struct built_plan *const *plans;
+	int64_t work_bytes;
+	char *host[SIDES], *device[SIDES]; /* of element 0 */
+};
+
+bool lanes_init(struct lanes *lanes, const struct traits *traits, struct gauges *gauges,
+                int64_t budget_bytes);
+void lanes_destroy(struct lanes *lanes);
+
+/* A free lane of that kind, if possible with memory enough for the chunk, or NULL. */
+struct lane *lanes_find(struct lanes *lanes, bool express, const struct chunk *chunk);
+bool lane_fits(const struct lane *lane, const struct chunk *chunk);
+
+/* These return 0 or a backend code. After lane_start() fails, the lane needs backend_drain(). */
+int lane_grow(struct lanes *lanes, struct lane *lane, const struct chunk *chunk);
+int lane_start(struct lane *lane, const struct chunk *chunk);
+
+void lane_occupy(struct lanes *lanes, struct lane *lane, struct task *task);
+void lane_vacate(struct lanes *lanes, struct lane *lane);
+
+/* Frees the memory of each idle lane that has more than `keep_bytes`. */
+void lanes_trim(struct lanes *lanes, int64_t keep_bytes);
+
+#endif

@@ -1,0 +1,349 @@
+#include "daemon/worker/task.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "daemon/worker/engine.h"
+
+enum {
+	MAX_REBUILDS = 2
+};
+
+static void release_plans(struct task *task)
+{
+	while (task->plan_count)
+		cache_release(task->plans[--task->plan_count]);
+	free(task->plans);
+	task->plans = NULL;
+}
+
+static void set_starving(struct engine *engine, struct task *task, bool starving)
+{
+	engine->starving += starving - task->starving;
+	task->starving = starving;
+}
+
+static void finish(struct engine *engine, struct task *task, enum outcome outcome,
+                   const char *cause)
+{
+	struct result result = {
+		.slot = task->order.slot,
+		.outcome = outcome,
+		.cold = task->cold,
+		.wrote = task->wrote,
+	};
+
+	if (cause)
+		snprintf(result.cause, sizeof(result.cause), "%s", cause);
+	engine_post(engine, &result);
+	set_starving(engine, task, false);
+	release_plans(task);
+	for (int i = 0; i < OPERANDS; i++)
+		mapping_unref(task->memory[i]);
+	recipe_free(task->own_recipe);
+	list_remove(&task->node);
+}
+
+static struct recipe_options recipe_options_for(const struct engine *engine,
+                                                const struct task *task)
+{
+	struct recipe_options options = {
+		.traits = &engine->traits,
+		.flags = task->order.flags,
+		.chunk_bytes = engine->chunk_bytes,
+		.transform_bytes = engine->traits.transform_bytes,
+	};
+
+	for (int side = 0; side < SIDES; side++)
+		options.aligned[side] =
+			(task->order.offset[side] + task->plan->origin[side]) % FFT_ALIGNMENT == 0;
+	return options;
+}
+
+static const struct recipe *find_recipe(const struct engine *engine, const struct task *task)
+{
+	struct recipe_options options = recipe_options_for(engine, task);
+	int variant = (options.flags & FFTD_INVERSE ? 1 : 0) +
+	              (options.flags & FFTD_OVERWRITE ? 2 : 0) + 4 * options.aligned[SIDE_IN] +
+	              8 * options.aligned[SIDE_OUT];
+	struct recipe **recipe = &task->plan->recipes[variant];
+
+	if (!*recipe)
+		*recipe = recipe_new(&task->plan->description, &options);
+	return *recipe;
+}
+
+void task_begin(struct engine *engine, struct task *task, const struct order *order)
+{
+	bool complete = true;
+
+	*task = (struct task){ .order = *order, .plan = table_get(&engine->plans, order->plan) };
+	list_init(&task->node);
+	list_append(&engine->active, &task->node);
+	for (int side = 0; side < SIDES; side++) {
+		struct mapping *mapping = table_get(&engine->buffers, order->buffer[side]);
+
+		if (mapping)
+			task->memory[side] = mapping_ref(mapping);
+		complete &= mapping ? mapping->host != NULL : !order->buffer[side];
+	}
+	if (!complete || !task->plan || !(task->recipe = find_recipe(engine, task)))
+		finish(engine, task, OUTCOME_NO_MEMORY,
+		       "the worker could not map a buffer or keep a plan");
+}
+
+/* ---- Getting ready ---- */
+
+static int acquire(struct engine *engine, struct task *task)
+{
+	struct cache *cache =
+		task->order.kind == ORDER_PROBE ? &engine->probe_cache : &engine->cache;
+	const struct recipe *recipe = task->recipe;
+
+	task->plans = calloc(recipe->ffts.count + 1, sizeof(*task->plans));
+	if (!task->plans)
+		return backend_no_memory;
+	for (int i = 0; i < recipe->ffts.count; i++, task->plan_count++)
+		if (!(task->plans[i] = cache_acquire(cache, &recipe->ffts.keys[i])))
+			return backend_no_memory;
+	if (!recipe->spill_bytes || task->memory[OPERAND_SPILL] ||
+	    task->order.kind == ORDER_PREPARE)
+		return 0;
+	task->memory[OPERAND_SPILL] = mapping_new(&engine->chores, NULL, -1, recipe->spill_bytes,
+	                                          engine->traits.discrete);
+	task->order.may_decline = false; /* pinning it would be in vain */
+	return task->memory[OPERAND_SPILL] ? 0 : backend_no_memory;
+}
+
+/* Sets everything in motion that the task needs, and `ready` once it is all there. */
+static int prepare(struct engine *engine, struct task *task)
+{
+	int code = task->plans ? 0 : acquire(engine, task);
+	bool ready = true;
+
+	task->work_bytes = 0;
+	for (int i = 0; !code && i < task->plan_count; i++) {
+		const struct built_plan *plan = task->plans[i];
+
+		ready &= plan->built;
+		if (plan->built) {
+			code = plan->failure;
+			task->work_bytes = max64(task->work_bytes, plan->work_bytes);
+		}
+	}
+	for (int i = 0; !code && i < OPERANDS; i++) {
+		if (task->memory[i]) {
+			code = mapping_prepare(task->memory[i]);
+			ready &= task->memory[i]->device != NULL;
+		}
+	}
+	task->ready = ready && !code;
+	task->cold |= !task->ready;
+	return code;
+}
+
+/* ---- Setbacks ---- */
+
+static bool cannot_restart(const struct task *task)
+{
+	return task->wrote && (task->order.flags & FFTD_OVERWRITE);
+}
+
+static void restart(struct engine *engine, struct task *task)
+{
+	release_plans(task);
+	task->ready = task->frugal = false;
+	task->cold = true;
+	task->stage = 0;
+	task->next_chunk = 0;
+	task->setback = 0;
+	engine->progressed = true;
+}
+
+/* Tries ever smaller limits, since one step down may not be enough to split another axis off. */
+static bool shrink(const struct engine *engine, struct task *task)
+{
+	struct recipe_options options = recipe_options_for(engine, task);
+
+	for (int64_t limit = task->recipe->chunk_bytes / 4; limit; limit /= 4) {
+		options.chunk_bytes = min64(options.chunk_bytes, limit);
+		options.transform_bytes = min64(options.transform_bytes, limit);
+
+		struct recipe *smaller = recipe_new(&task->plan->description, &options);
+
+		if (smaller && smaller->chunk_bytes < task->recipe->chunk_bytes) {
+			recipe_free(task->own_recipe);
+			task->recipe = task->own_recipe = smaller;
+			return true;
+		}
+		recipe_free(smaller);
+	}
+	return false;
+}
+
+/* False once there is nothing left to try. */
+static bool relieve(struct engine *engine, struct task *task)
+{
+	lanes_trim(&engine->lanes, 0);
+	switch (task->relief) {
+	case RELIEF_TRIM:
+		task->relief = RELIEF_EVICT;
+		return true;
+	case RELIEF_EVICT:
+		/* Chores run in order, so the memory is free before any plan is built again. */
+		release_plans(task);
+		engine->cache.counts->evictions += engine->cache.counts->cached;
+		cache_flush(&engine->cache);
+		task->relief = RELIEF_SHRINK;
+		return true;
+	default:
+		return shrink(engine, task);
+	}
+}
+
+static void recover(struct engine *engine, struct task *task)
+{
+	struct verdict verdict = engine_judge(engine, task->setback);
+
+	if (verdict.remedy == REMEDY_FREE_MEMORY) {
+		set_starving(engine, task, !list_empty(&engine->lanes.busy));
+		if (task->starving)
+			return;
+		if (cannot_restart(task) || task->order.kind == ORDER_PREPARE ||
+		    !relieve(engine, task))
+			finish(engine, task, OUTCOME_NO_MEMORY, verdict.cause);
+		else
+			restart(engine, task);
+		return;
+	}
+	if (verdict.remedy == REMEDY_REBUILD_PLAN)
+		for (int i = 0; i < task->plan_count; i++)
+			cache_drop(task->plans[i]);
+	if (verdict.remedy == REMEDY_REFUSE_REQUEST || cannot_restart(task))
+		finish(engine, task, OUTCOME_REFUSED, verdict.cause);
+	else if (task->rebuilds++ < MAX_REBUILDS)
+		restart(engine, task);
+	else
+		engine_die(engine, verdict.cause);
+}
+
+/* ---- Running ---- */
+
+static struct chunk next_chunk(const struct task *task, const struct stage *stage)
+{
+	int64_t offsets[SIDES];
+	struct chunk chunk = {
+		.program = stage_chunk(stage, task->next_chunk, offsets),
+		.plans = task->plans,
+		.work_bytes = task->work_bytes,
+	};
+
+	for (int side = 0; side < SIDES; side++) {
+		enum operand operand = stage->operand[side];
+		const struct mapping *memory = task->memory[operand];
+
+		if (operand != OPERAND_SPILL)
+			offsets[side] += task->order.offset[operand];
+		if (memory) {
+			chunk.host[side] = memory->host + offsets[side];
+			chunk.device[side] = memory->device + offsets[side];
+		}
+	}
+	return chunk;
+}
+
+static void issue(struct engine *engine, struct task *task, const struct stage *stage)
+{
+	struct chunk chunk = next_chunk(task, stage);
+	struct lane *lane = lanes_find(&engine->lanes, task->recipe->express, &chunk);
+
+	if (!lane || (task->frugal && task->in_flight && !lane_fits(lane, &chunk)))
+		return;
+	engine->progressed = true;
+	if (!lane_fits(lane, &chunk)) {
+		int code = lane_grow(&engine->lanes, lane, &chunk);
+
+		task->cold = true;
+		if (code && task->in_flight &&
+		    engine_judge(engine, code).remedy == REMEDY_FREE_MEMORY)
+			task->frugal = true;
+		else
+			task->setback = code;
+		if (code)
+			return;
+	}
+	lane->started_ns = engine->now_ns;
+	lane->due_ns = lane->started_ns + allowance_ns(engine->deadline_ns, stage->chunk_bytes);
+	task->wrote = true;
+	task->setback = lane_start(lane, &chunk);
+	if (task->setback) {
+		engine_abandon_lane(engine, lane, task->setback);
+		return;
+	}
+	lane_occupy(&engine->lanes, lane, task);
+	task->in_flight++;
+	task->next_chunk++;
+	/* To the back of the queue, so that a long job takes turns with short ones. */
+	if (task->next_chunk < stage->chunks)
+		list_append(&engine->active, &task->node);
+}
+
+/* The stage that has chunks to give or to wait for, or NULL when the task is complete. */
+static const struct stage *current_stage(struct task *task)
+{
+	for (; task->stage < task->recipe->stage_count; task->stage++, task->next_chunk = 0)
+		if (task->in_flight || task->next_chunk < task->recipe->stages[task->stage].chunks)
+			return &task->recipe->stages[task->stage];
+	return NULL;
+}
+
+/* Whether it got ready. While chores keep the driver busy, even a ready job would be held up. */
+static bool get_ready(struct engine *engine, struct task *task)
+{
+	task->setback = prepare(engine, task);
+	if (task->setback)
+		engine->progressed = true;
+	else if (task->order.may_decline && engine->chores.unfinished)
+		finish(engine, task, OUTCOME_DECLINED, NULL);
+	else if (task->ready && task->order.kind == ORDER_PREPARE)
+		finish(engine, task, OUTCOME_DONE, NULL);
+	else
+		return task->ready;
+	return false;
+}
+
+void task_advance(struct engine *engine, struct task *task)
+{
+	bool cancelled = engine->board->cancelled[task->order.slot] && !cannot_restart(task);
+
+	if (cancelled || task->setback) {
+		if (task->in_flight)
+			return;
+		if (cancelled)
+			finish(engine, task, OUTCOME_CANCELLED, NULL);
+		else
+			recover(engine, task);
+		return;
+	}
+	if (!task->ready && !get_ready(engine, task))
+		return;
+
+	const struct stage *stage = current_stage(task);
+
+	if (!stage)
+		finish(engine, task, OUTCOME_DONE, NULL);
+	else if (task->next_chunk < stage->chunks && !engine->starving)
+		issue(engine, task, stage);
+}
+
+void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_t busy_ns)
+{
+	task->in_flight--;
+	if (code)
+		task->setback = code;
+	if (!task->setback && engine->traits.tunes && task->order.kind == ORDER_JOB)
+		for (int i = 0; i < task->plan_count; i++)
+			cache_credit(task->plans[i], busy_ns);
+	if (!task->setback && !current_stage(task))
+		finish(engine, task, OUTCOME_DONE, NULL);
+}

@@ -1,0 +1,50 @@
+/*
+ * One order, from its arrival to its result. A task gathers its plans and memory, hands out its
+ * chunks, and after a setback that leaves the device usable, removes the cause and starts over.
+ */
+#ifndef WORKER_TASK_H
+#define WORKER_TASK_H
+
+#include "daemon/worker/lanes.h"
+#include "daemon/worker/mapping.h"
+#include "daemon/worker/recipe.h"
+
+struct engine;
+
+/* The next thing to try when memory is short. */
+enum relief {
+	RELIEF_TRIM,
+	RELIEF_EVICT,
+	RELIEF_SHRINK,
+};
+
+struct task {
+	struct list node;
+	struct order order;
+	struct known_plan *plan;
+	const struct recipe *recipe;
+	struct recipe *own_recipe; /* with smaller chunks than the plan's */
+	struct mapping *memory[OPERANDS];
+	struct built_plan **plans; /* one for each of the recipe's keys */
+	int plan_count;
+	int64_t work_bytes;
+
+	bool ready;
+	bool frugal; /* takes only the lanes that already have the memory */
+	bool cold, wrote;
+	int stage, in_flight;
+	int64_t next_chunk;
+
+	int setback; /* a backend code */
+	bool starving;
+	enum relief relief;
+	int rebuilds;
+};
+
+void task_begin(struct engine *engine, struct task *task, const struct order *order);
+
+/* Hands out at most one chunk. Either of these may end the task. */
+void task_advance(struct engine *engine, struct task *task);
+void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_t busy_ns);
+
+#endif
