@@ -1,0 +1,211 @@
+#include "client/lib/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "client/lib/client.h"
+#include "proto/memfd.h"
+
+/* Idle staging is kept up to these limits, and always enough for one more job like the last. */
+#define MAX_IDLE_STAGING_BYTES (256 * MIB)
+enum {
+	MAX_IDLE_STAGING = 64
+};
+
+/* Takes over `fd`. */
+static struct buffer *buffer_map(int fd, struct error *error)
+{
+	struct buffer *buffer = calloc(1, sizeof(*buffer));
+
+	if (!buffer) {
+		(void)fail_no_memory(error);
+	} else if (!memfd_check(fd, &buffer->file, error)) {
+		buffer->bytes = buffer->file.st_size;
+		buffer->references = 1;
+		remote_init(&buffer->remote, fd, NULL);
+		list_init(&buffer->node);
+		if ((buffer->memory = memfd_map(fd, buffer->bytes)))
+			return buffer;
+		error_set(error, FFTD_E_NO_MEMORY, "cannot map %" PRId64 " bytes: %s",
+		          buffer->bytes, strerror(errno));
+	}
+	close(fd);
+	free(buffer);
+	return NULL;
+}
+
+/* A memfd has no limit of its own: asking for too much would wake the OOM killer. */
+struct buffer *buffer_new(int64_t bytes, struct error *error)
+{
+	bool fits = (uint64_t)bytes / sysconf(_SC_PAGESIZE) < (uint64_t)sysconf(_SC_PHYS_PAGES);
+	int fd = fits ? memfd_new("fftd-buffer", max64(bytes, 1)) : -ENOMEM;
+
+	if (fd >= 0)
+		return buffer_map(fd, error);
+	error_set(error, FFTD_E_NO_MEMORY, "cannot allocate %" PRIu64 " bytes of shared memory: %s",
+	          (uint64_t)bytes, fits ? strerror(-fd) : "the machine has less");
+	return NULL;
+}
+
+void buffer_unref(struct fftd_client *client, struct buffer *buffer)
+{
+	if (!buffer || --buffer->references)
+		return;
+	table_take(&client->buffers, (uintptr_t)buffer->memory);
+	remote_withdraw(client, &buffer->remote);
+	list_remove(&buffer->node);
+	munmap(buffer->memory, buffer->bytes);
+	close(buffer->remote.fd);
+	free(buffer);
+}
+
+struct buffer *buffer_find(const struct fftd_client *client, const void *address)
+{
+	struct buffer *buffer = table_floor(&client->buffers, (uintptr_t)address);
+
+	return buffer && (uintptr_t)address - (uintptr_t)buffer->memory < (uint64_t)buffer->bytes
+	               ? buffer
+	               : NULL;
+}
+
+/* ---- The caller's buffers ---- */
+
+/* One memfd gets one mapping, so that jobs on the same bytes have the same addresses. */
+static struct buffer *unify(struct fftd_client *client, struct buffer *buffer)
+{
+	table_for_each (known, &client->buffers, struct buffer) {
+		if (known->file.st_dev == buffer->file.st_dev &&
+		    known->file.st_ino == buffer->file.st_ino) {
+			buffer_unref(client, buffer);
+			known->references++;
+			return known;
+		}
+	}
+	if (table_add(&client->buffers, (uintptr_t)buffer->memory, buffer))
+		return buffer;
+	buffer_unref(client, buffer);
+	return NULL;
+}
+
+static enum fftd_status adopt(struct fftd_client *client, struct buffer *buffer, void **memory,
+                              uint64_t *bytes)
+{
+	struct error *error = thread_error();
+
+	if (!buffer)
+		return error->status;
+	pthread_mutex_lock(&client->lock);
+	buffer = unify(client, buffer);
+
+	enum fftd_status status =
+		buffer ? remote_confirm(client, &buffer->remote, error) : fail_no_memory(error);
+
+	if (status == FFTD_E_LIMIT && !list_empty(&client->idle_staging)) {
+		staging_free_idle(client);
+		buffer->remote.epoch = 0;
+		status = remote_confirm(client, &buffer->remote, error);
+	}
+	if (status) {
+		buffer_unref(client, buffer);
+	} else {
+		buffer->owners++;
+		*memory = buffer->memory;
+		if (bytes)
+			*bytes = buffer->bytes;
+	}
+	pthread_mutex_unlock(&client->lock);
+	return status;
+}
+
+enum fftd_status fftd_alloc(struct fftd_client *client, uint64_t bytes, void **memory)
+{
+	if (require(client) || require(memory))
+		return FFTD_E_INVALID;
+	*memory = NULL;
+	return adopt(client, buffer_new(bytes, thread_error()), memory, NULL);
+}
+
+enum fftd_status fftd_import(struct fftd_client *client, int32_t fd, void **memory, uint64_t *bytes)
+{
+	if (require(client) || require(memory))
+		return FFTD_E_INVALID;
+	*memory = NULL;
+
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	struct stat file;
+
+	if (copy < 0)
+		return fail(thread_error(), errno == EBADF ? FFTD_E_INVALID : FFTD_E_NO_MEMORY,
+		            "cannot import descriptor %d: %s", fd, strerror(errno));
+	if (fstat(copy, &file) == 0 && file.st_size > 0) /* an empty one would stay so for good */
+		memfd_seal(copy);
+	return adopt(client, buffer_map(copy, thread_error()), memory, bytes);
+}
+
+enum fftd_status fftd_free(struct fftd_client *client, void *memory)
+{
+	if (require(client))
+		return FFTD_E_INVALID;
+	if (!memory)
+		return FFTD_OK;
+	pthread_mutex_lock(&client->lock);
+
+	struct buffer *buffer = table_get(&client->buffers, (uintptr_t)memory);
+	bool owned = buffer && buffer->owners;
+
+	if (owned) {
+		buffer->owners--;
+		buffer_unref(client, buffer);
+	}
+	pthread_mutex_unlock(&client->lock);
+	return owned ? FFTD_OK
+	             : fail(thread_error(), FFTD_E_HANDLE,
+	                    "%p is not the start of a buffer of this client", memory);
+}
+
+/* ---- Staging ---- */
+
+int64_t staging_size(int64_t bytes)
+{
+	return round_up(bytes, max64(power_of_two_below(bytes / 8), 64 * KIB));
+}
+
+struct buffer *staging_take(struct fftd_client *client, int64_t bytes)
+{
+	struct buffer *best = NULL;
+
+	list_for_each (buffer, &client->idle_staging, struct buffer, node)
+		if (buffer->bytes >= bytes && buffer->bytes <= 4 * staging_size(bytes) &&
+		    (!best || buffer->bytes < best->bytes))
+			best = buffer;
+	if (best)
+		list_remove(&best->node);
+	return best;
+}
+
+void staging_give_back(struct fftd_client *client, struct buffer *buffer)
+{
+	int64_t bytes = 0, count = 0;
+
+	if (buffer->unsafe || buffer->remote.refusal.status) {
+		buffer_unref(client, buffer);
+		return;
+	}
+	list_prepend(&client->idle_staging, &buffer->node);
+	list_for_each (idle, &client->idle_staging, struct buffer, node) {
+		bytes += idle->bytes;
+		if (++count > SIDES && (count > MAX_IDLE_STAGING || bytes > MAX_IDLE_STAGING_BYTES))
+			buffer_unref(client, idle);
+	}
+}
+
+void staging_free_idle(struct fftd_client *client)
+{
+	list_for_each (idle, &client->idle_staging, struct buffer, node)
+		buffer_unref(client, idle);
+}

@@ -1,0 +1,34 @@
+/* Shared memory: the caller's buffers, and the staging buffers that ordinary memory passes through.
+ */
+#ifndef LIB_BUFFER_H
+#define LIB_BUFFER_H
+
+#include <sys/stat.h>
+
+#include "client/lib/remote.h"
+
+struct buffer {
+	struct remote remote;
+	char *memory;
+	int64_t bytes;
+	struct stat file;
+	int references;
+	int owners;       /* calls of fftd_alloc() and fftd_import() not yet undone */
+	bool unsafe;      /* a lost worker may still write it */
+	struct list node; /* among the idle staging buffers */
+};
+
+/* Needs no lock. */
+struct buffer *buffer_new(int64_t bytes, struct error *error);
+void buffer_unref(struct fftd_client *client, struct buffer *buffer);
+
+/* The caller's buffer that holds this address, or NULL. */
+struct buffer *buffer_find(const struct fftd_client *client, const void *address);
+
+/* An idle staging buffer of about that size, or NULL. */
+struct buffer *staging_take(struct fftd_client *client, int64_t bytes);
+int64_t staging_size(int64_t bytes);
+void staging_give_back(struct fftd_client *client, struct buffer *buffer);
+void staging_free_idle(struct fftd_client *client);
+
+#endif

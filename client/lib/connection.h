@@ -1,0 +1,80 @@
+/*
+ * The socket and the ring. All of it is used under the client's lock. Any thread may send, but
+ * only one at a time waits for replies, and it alone opens and closes the connection.
+ */
+#ifndef LIB_CONNECTION_H
+#define LIB_CONNECTION_H
+
+#include "fftd.pb-c.h"
+#include "proto/address.h"
+#include "proto/channel.h"
+#include "proto/ring.h"
+#include "proto/table.h"
+
+struct fftd_client;
+
+/* A request whose reply matters. If the connection is lost first, it is forgotten unanswered. */
+struct call {
+	uint64_t id;
+	bool by_ring;
+	void (*answered)(struct fftd_client *client, struct call *call, const struct error *error);
+};
+
+enum connection_state {
+	CONNECTION_DOWN,
+	CONNECTION_GREETING,
+	CONNECTION_UP,
+};
+
+struct connection {
+	struct sockaddr_un address;
+	int64_t patience_ns;
+	bool wants_ring;
+
+	enum connection_state state;
+	uint64_t epoch; /* rises with each connection */
+	struct channel channel;
+	uint64_t hello_id, ring_id;
+	struct client_rings *rings;
+	struct ring ring_jobs, ring_done;
+	struct table calls;
+	int socket_calls;
+	int max_jobs;
+	bool said_farewell;
+
+	bool pumping, asleep;
+	_Atomic bool poked;
+	int poke_fd;
+	int64_t heard_ns, read_ns, dialled_ns;
+	int64_t pinged_ns, down_ns; /* 0 unless a ping, or a new connection, is being waited for */
+
+	uint64_t failures; /* times that it gave up */
+	struct error failure;
+};
+
+/* Connects for the first time. connection_destroy() is needed even if this fails. */
+enum fftd_status connection_open(struct fftd_client *client, struct error *error);
+void connection_destroy(struct connection *connection);
+
+/* In a forked child: lets go of what is the parent's, and says nothing to fftd. */
+void connection_disown(struct connection *connection);
+
+/*
+ * Waits, without the lock, until something happens or until `until_ns`, and handles it. That
+ * includes connecting again, and giving up, which fails every job that needs fftd.
+ */
+void connection_pump(struct fftd_client *client, int64_t until_ns);
+
+/* Wakes every thread that waits, to look again at what it waits for. */
+void connection_poke(struct fftd_client *client);
+
+/* These need a connection that is not down. `call` may be NULL. False if memory ran out. */
+bool connection_send(struct fftd_client *client, Wire__Request *request, int fd, struct call *call);
+bool connection_send_job(struct fftd_client *client, struct ring_job *job, struct call *call);
+void connection_send_handle(struct fftd_client *client, Wire__Request__BodyCase kind, uint64_t id);
+void connection_forget(struct connection *connection, const struct call *call);
+
+/* Whether fftd has hung up, even if no thread has dealt with that yet. */
+bool connection_is_dead(const struct connection *connection);
+
+#endif

@@ -1,0 +1,140 @@
+#include "client/lib/copier.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "client/lib/library.h"
+#include "proto/util.h"
+
+#define SLICE_BYTES (128 * KIB)
+#define MIN_SHARED_BYTES MIB
+#define LINGER_NS (100 * MICROSECOND) /* the pieces of one job follow each other sooner than this \
+	                               */
+
+struct copy {
+	const struct move *move;
+	const char *from;
+	char *to;
+	int64_t step, slices; /* along the outermost axis */
+	_Atomic int64_t next;
+};
+
+struct copier {
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	struct copy *copy; /* that helpers may still join */
+	_Atomic uint64_t round;
+	_Atomic int helping;
+	_Atomic bool taken;
+	bool stopping;
+	int wanted, started;
+	pthread_t helpers[];
+};
+
+static void copy_slices(struct copy *copy)
+{
+	struct move slice = *copy->move;
+	struct move_axis *axis = &slice.axes[slice.rank - 1];
+	int64_t count = axis->count;
+
+	for (int64_t i; (i = copy->next++) < copy->slices;) {
+		int64_t first = i * copy->step;
+
+		axis->count = axis->present = min64(copy->step, count - first);
+		move_run(&slice, copy->from + first * axis->from_stride,
+		         copy->to + first * axis->to_stride);
+	}
+}
+
+static void *help(void *argument)
+{
+	struct copier *copier = argument;
+
+	for (uint64_t seen = 0;;) {
+		for (int64_t start_ns = now_ns();
+		     copier->round == seen && now_ns() - start_ns < LINGER_NS;)
+			spin_pause(0);
+		pthread_mutex_lock(&copier->lock);
+		while (copier->round == seen && !copier->stopping)
+			pthread_cond_wait(&copier->work, &copier->lock);
+
+		struct copy *copy = copier->copy;
+		bool stopping = copier->stopping;
+
+		seen = copier->round;
+		copier->helping += copy != NULL;
+		pthread_mutex_unlock(&copier->lock);
+		if (stopping)
+			return NULL;
+		if (copy) {
+			copy_slices(copy);
+			copier->helping--;
+		}
+	}
+}
+
+void copier_disown(struct copier *copier)
+{
+	*copier = (struct copier){ .lock = PTHREAD_MUTEX_INITIALIZER,
+		                   .work = PTHREAD_COND_INITIALIZER,
+		                   .wanted = copier->wanted };
+}
+
+struct copier *copier_new(int threads)
+{
+	struct copier *copier = malloc(sizeof(*copier) + threads * sizeof(pthread_t));
+
+	if (copier) {
+		copier->wanted = threads - 1; /* the caller is one */
+		copier_disown(copier);
+	}
+	return copier;
+}
+
+void copier_free(struct copier *copier)
+{
+	if (!copier)
+		return;
+	pthread_mutex_lock(&copier->lock);
+	copier->stopping = true;
+	pthread_cond_broadcast(&copier->work);
+	pthread_mutex_unlock(&copier->lock);
+	for (int i = 0; i < copier->started; i++)
+		pthread_join(copier->helpers[i], NULL);
+	free(copier);
+}
+
+static void offer(struct copier *copier, struct copy *copy)
+{
+	pthread_mutex_lock(&copier->lock);
+	copier->copy = copy;
+	copier->round += copy != NULL;
+	pthread_mutex_unlock(&copier->lock);
+	if (copy)
+		pthread_cond_broadcast(&copier->work);
+}
+
+void copier_run(struct copier *copier, const struct move *move, const char *from, char *to)
+{
+	int64_t count = move->axes[move->rank - 1].count, bytes = type_bytes(move->to_type);
+
+	for (int i = 0; i < move->rank; i++)
+		bytes *= move->axes[i].count;
+	if (bytes < MIN_SHARED_BYTES || atomic_exchange(&copier->taken, true)) {
+		move_run(move, from, to);
+		return;
+	}
+
+	int64_t step = divide_up(SLICE_BYTES, bytes / count);
+	struct copy copy = { move, from, to, step, divide_up(count, step), 0 };
+
+	while (copier->started < copier->wanted &&
+	       start_thread(&copier->helpers[copier->started], help, copier))
+		copier->started++;
+	offer(copier, &copy);
+	copy_slices(&copy);
+	offer(copier, NULL);
+	for (int64_t start_ns = now_ns(); copier->helping;)
+		spin_pause(now_ns() - start_ns);
+	copier->taken = false;
+}

@@ -1,0 +1,411 @@
+#include "client/lib/job.h"
+
+#include <stdlib.h>
+
+#include "client/lib/client.h"
+#include "client/lib/reach.h"
+
+#define BYPASS_CACHE_BYTES (16 * MIB)
+
+enum {
+	MAX_LOSSES = 32 /* beyond this, the job may be what brings fftd down */
+};
+
+/* ---- Making a job ---- */
+
+static enum fftd_status locate(struct fftd_client *client, const struct plan *plan, enum side side,
+                               const struct job_request *request, struct job_side *found,
+                               struct error *error)
+{
+	const struct fftd_description *d = &plan->description;
+	char *memory = (char *)request->memory[side];
+	struct buffer *shared = buffer_find(client, memory);
+	uint64_t available = request->bytes[side];
+
+	*found = (struct job_side){ .memory = memory };
+	if (!plan->bytes[side])
+		return FFTD_OK;
+	if (!memory)
+		return fail(error, FFTD_E_INVALID, "the %s is NULL", side_names[side]);
+	if (shared && available > (uint64_t)(shared->memory + shared->bytes - memory))
+		available = shared->memory + shared->bytes - memory;
+	if (available < (uint64_t)plan->bytes[side])
+		return description_misfit(d, side, available, error);
+	if (!shared && !is_reachable(memory, plan->bytes[side], side == SIDE_OUT))
+		return fail(error, FFTD_E_INVALID,
+		            "the %s at %p is not host memory that can be %s: fftd takes no CUDA "
+		            "device pointers",
+		            side_names[side], (void *)memory,
+		            side == SIDE_OUT ? "written" : "read");
+	found->shared = shared;
+	found->staged =
+		!shared ||
+		(uintptr_t)memory % type_part_bytes(side == SIDE_IN ? d->in_type : d->out_type);
+	return FFTD_OK;
+}
+
+/* fftd does not write where it reads, unless the caller allows it and the layout does too. */
+static void settle_overlap(struct job *job)
+{
+	struct job_side *in = &job->sides[SIDE_IN], *out = &job->sides[SIDE_OUT];
+	bool overlap = ranges_overlap((uintptr_t)in->memory, job->plan->bytes[SIDE_IN],
+	                              (uintptr_t)out->memory, job->plan->bytes[SIDE_OUT]);
+
+	if (!overlap || in->memory != out->memory || in->staged || out->staged ||
+	    !job->plan->can_overwrite)
+		job->flags &= ~FFTD_OVERWRITE;
+	job->in_place = overlap && !(job->flags & FFTD_OVERWRITE);
+	out->staged |= job->in_place;
+}
+
+static void on_answer(struct fftd_client *client, struct call *call, const struct error *error);
+
+struct job *job_new(struct fftd_client *client, const struct job_request *request,
+                    struct error *error)
+{
+	struct job draft = { .plan = plan_find(client, request->plan, error),
+		             .flags = request->flags },
+		   *job;
+
+	if (!draft.plan ||
+	    description_resolve_flags(&draft.plan->description, &draft.flags, error) ||
+	    locate(client, draft.plan, SIDE_IN, request, &draft.sides[SIDE_IN], error) ||
+	    locate(client, draft.plan, SIDE_OUT, request, &draft.sides[SIDE_OUT], error))
+		return NULL;
+	settle_overlap(&draft);
+	draft.route = plan_route(
+		draft.plan, (bool[]){ draft.sides[SIDE_IN].staged, draft.sides[SIDE_OUT].staged });
+	if (!draft.route ||
+	    !(job = malloc(sizeof(*job) + draft.route->pieces * sizeof(struct piece)))) {
+		(void)fail_no_memory(error);
+		return NULL;
+	}
+	*job = draft;
+	job->plan->references++;
+	for (int side = 0; side < SIDES; side++) {
+		if (job->sides[side].shared)
+			job->sides[side].shared->references++;
+		if (job->sides[side].staged)
+			job->staging_bytes += description_bytes(&job->route->whole, side);
+	}
+
+	enum piece_state state = job->sides[SIDE_IN].staged ? PIECE_NEW : PIECE_LOADED;
+
+	for (int i = 0; i < job->route->pieces; i++)
+		job->pieces[i] =
+			(struct piece){ .call.answered = on_answer, .job = job, .state = state };
+	job->counts[state] = job->route->pieces;
+	list_init(&job->order_node);
+	list_init(&job->node);
+	return job;
+}
+
+void job_release(struct fftd_client *client, struct job *job)
+{
+	for (struct job_side *side = job->sides; side < job->sides + SIDES; side++) {
+		buffer_unref(client, side->shared);
+		if (side->staging)
+			staging_give_back(client, side->staging);
+	}
+	plan_unref(client, job->plan);
+}
+
+/* ---- Pieces ---- */
+
+static void set_state(struct piece *piece, enum piece_state state)
+{
+	piece->job->counts[piece->state]--;
+	piece->job->counts[state]++;
+	piece->state = state;
+}
+
+static struct piece *first_piece(struct job *job, enum piece_state state)
+{
+	for (int i = 0; job->counts[state] && i < job->route->pieces; i++)
+		if (job->pieces[i].state == state)
+			return &job->pieces[i];
+	return NULL;
+}
+
+static void set_all(struct job *job, enum piece_state from, enum piece_state to)
+{
+	for (struct piece *piece; (piece = first_piece(job, from));)
+		set_state(piece, to);
+}
+
+/* The buffer that fftd uses for that side. */
+static struct buffer *buffer_of(const struct job *job, enum side side)
+{
+	return job->sides[side].staged ? job->sides[side].staging : job->sides[side].shared;
+}
+
+/* Lists what fftd must know in order to run the piece. Sides without elements give NULL. */
+static void list_remotes(const struct piece *piece, struct remote *remotes[SIDES + 1])
+{
+	const struct job *job = piece->job;
+	bool last = piece == &job->pieces[job->route->pieces - 1];
+
+	for (int side = 0; side < SIDES; side++)
+		remotes[side] = buffer_of(job, side) ? &buffer_of(job, side)->remote : NULL;
+	remotes[SIDES] = &(last ? job->route->last_part : job->route->part)->remote;
+}
+
+/* The caller's memory is safe all the same if it was only a staging buffer that may be written. */
+static void fail_unsafely(struct fftd_client *client, struct job *job, enum fftd_status if_staged,
+                          const char *cause)
+{
+	struct buffer *output = buffer_of(job, SIDE_OUT);
+	struct error error;
+
+	if (output)
+		output->unsafe = true;
+	if (!output || job->sides[SIDE_OUT].staged) {
+		error_set(&error, if_staged, "%s", cause);
+		job_fail(client, job, &error);
+	} else {
+		error_set(&job->error, FFTD_E_OUTPUT_UNSAFE,
+		          "%.240s; the output buffer may still be written: free it", cause);
+	}
+}
+
+static void on_answer(struct fftd_client *client, struct call *call, const struct error *error)
+{
+	struct piece *piece = container_of(call, struct piece, call);
+	struct job *job = piece->job;
+	struct remote *remotes[SIDES + 1];
+
+	client->pieces_sent--;
+	set_state(piece, error || !job->sides[SIDE_OUT].staged ? PIECE_OVER : PIECE_COMPUTED);
+	if (!error)
+		return;
+	list_remotes(piece, remotes);
+	for (int i = 0; i <= SIDES && error->status == FFTD_E_HANDLE; i++)
+		if (remotes[i] && remotes[i]->refusal.status)
+			error = &remotes[i]->refusal;
+	if (error->status == FFTD_E_OUTPUT_UNSAFE)
+		fail_unsafely(client, job, FFTD_E_FAILED, error->text);
+	else
+		job_fail(client, job, error);
+}
+
+static bool send_piece(struct fftd_client *client, struct piece *piece)
+{
+	const struct job *job = piece->job;
+	struct remote *remotes[SIDES + 1];
+	int64_t offsets[SIDES] = { 0 };
+
+	if (job->route->pieces > 1) {
+		struct fftd_description slice = job->route->whole;
+
+		route_slice(job->route, piece - job->pieces, &slice, offsets);
+	}
+	list_remotes(piece, remotes);
+	for (int i = 0; i <= SIDES; i++)
+		if (remotes[i] && !remote_ensure(client, remotes[i]))
+			return false;
+	for (int side = 0; side < SIDES; side++)
+		if (remotes[side] && !job->sides[side].staged)
+			offsets[side] += job->sides[side].memory - job->sides[side].shared->memory;
+
+	struct ring_job entry = {
+		.plan = remotes[SIDES]->id,
+		.in_buffer = remotes[SIDE_IN] ? remotes[SIDE_IN]->id : 0,
+		.in_offset = offsets[SIDE_IN],
+		.out_buffer = remotes[SIDE_OUT] ? remotes[SIDE_OUT]->id : 0,
+		.out_offset = offsets[SIDE_OUT],
+		.flags = job->flags,
+	};
+
+	if (!connection_send_job(client, &entry, &piece->call))
+		return false;
+	client->pieces_sent++;
+	set_state(piece, PIECE_SENT);
+	return true;
+}
+
+/* An overwriting job that is sent to a dead fftd could not be told from one that it had begun. */
+static bool may_send(const struct fftd_client *client, const struct job *job)
+{
+	const struct connection *connection = &client->connection;
+
+	return connection->state != CONNECTION_DOWN && client->pieces_sent < connection->max_jobs &&
+	       !((job->flags & FFTD_OVERWRITE) && connection_is_dead(connection));
+}
+
+/* ---- Staging ---- */
+
+static void unlock_for(struct fftd_client *client, struct job *job)
+{
+	job->copying = true;
+	pthread_mutex_unlock(&client->lock);
+}
+
+static void relock_for(struct fftd_client *client, struct job *job)
+{
+	pthread_mutex_lock(&client->lock);
+	job->copying = false;
+	connection_poke(client);
+}
+
+static void get_staging(struct fftd_client *client, struct job *job, enum side side)
+{
+	int64_t bytes = description_bytes(&job->route->whole, side);
+	struct error error;
+
+	if ((job->sides[side].staging = staging_take(client, bytes)))
+		return;
+	unlock_for(client, job);
+
+	struct buffer *staging = buffer_new(staging_size(bytes), &error);
+
+	relock_for(client, job);
+	job->sides[side].staging = staging;
+	if (!staging)
+		job_fail(client, job, &error);
+}
+
+/* Finds a piece's elements on one side of a description: returns the offset of element 0. */
+static int64_t piece_array(const struct piece *piece, const struct fftd_description *whole,
+                           enum side side, struct array *array)
+{
+	const struct route *route = piece->job->route;
+	struct fftd_description slice = *whole;
+	int64_t offsets[SIDES];
+
+	route_slice(route, piece - piece->job->pieces, &slice, offsets);
+	*array = description_array(&slice, side);
+	if (side == SIDE_IN && route->raw_input)
+		*array = (struct array){
+			array->type, 1, { array_span(array).bytes / type_bytes(array->type) }, { 1 }
+		};
+	return offsets[side] + array_span(array).origin;
+}
+
+static void copy_piece(struct fftd_client *client, struct piece *piece, enum side side)
+{
+	struct job *job = piece->job;
+	struct array theirs, ours;
+	char *memory = job->sides[side].memory +
+	               piece_array(piece, &job->plan->description, side, &theirs);
+	char *staging = job->sides[side].staging->memory +
+	                piece_array(piece, &job->route->whole, side, &ours);
+	bool loads = side == SIDE_IN;
+	struct move move;
+
+	move_init(&move, loads ? &theirs : &ours, loads ? &ours : &theirs, &ours);
+	move.bypass_cache = job->plan->bytes[side] >= BYPASS_CACHE_BYTES;
+	unlock_for(client, job);
+	copier_run(client->copier, &move, loads ? memory : staging, loads ? staging : memory);
+	relock_for(client, job);
+	set_state(piece, loads ? PIECE_LOADED : PIECE_OVER);
+}
+
+/* ---- Progress ---- */
+
+static bool is_computed(const struct job *job)
+{
+	return job->counts[PIECE_COMPUTED] + job->counts[PIECE_OVER] == job->route->pieces;
+}
+
+static bool uses_unsafe_buffer(const struct job *job)
+{
+	for (int side = 0; side < SIDES; side++)
+		if (job->sides[side].shared && job->sides[side].shared->unsafe)
+			return true;
+	return false;
+}
+
+bool job_step(struct fftd_client *client, struct job *job)
+{
+	static const struct error exhausted = { FFTD_E_NO_MEMORY, "out of memory or descriptors" };
+	static const struct error unsafe = {
+		FFTD_E_OUTPUT_UNSAFE, "a lost worker may still write this job's buffer: free it"
+	};
+	struct piece *piece;
+
+	if (job->copying || job->error.status)
+		return false;
+	for (int side = 0; side < SIDES; side++) {
+		if (job->sides[side].staged && !job->sides[side].staging) {
+			get_staging(client, job, side);
+			return true;
+		}
+	}
+	if (uses_unsafe_buffer(job))
+		job_fail(client, job, &unsafe);
+	else if ((piece = first_piece(job, PIECE_LOADED)) && may_send(client, job)) {
+		if (!send_piece(client, piece))
+			job_fail(client, job, &exhausted);
+	} else if ((piece = first_piece(job, PIECE_NEW)))
+		copy_piece(client, piece, SIDE_IN);
+	else if ((piece = first_piece(job, PIECE_COMPUTED)) && (!job->in_place || is_computed(job)))
+		copy_piece(client, piece, SIDE_OUT);
+	else
+		return false;
+	return true;
+}
+
+bool job_is_over(const struct job *job)
+{
+	if (job->error.status)
+		return !job->copying && !job->counts[PIECE_SENT] && !job->counts[PIECE_LOST];
+	return job->counts[PIECE_OVER] == job->route->pieces;
+}
+
+static void recall_pieces(struct fftd_client *client, const struct job *job)
+{
+	for (int i = 0; i < job->route->pieces; i++)
+		if (job->pieces[i].state == PIECE_SENT)
+			connection_send_handle(client, WIRE__REQUEST__BODY_CANCEL,
+			                       job->pieces[i].call.id);
+}
+
+void job_fail(struct fftd_client *client, struct job *job, const struct error *error)
+{
+	if (job->error.status)
+		return;
+	job->error = *error;
+	recall_pieces(client, job);
+}
+
+/* Whether an overwriting job has begun is known to fftd alone, so its answer stands. */
+void job_cancel(struct fftd_client *client, struct job *job)
+{
+	static const struct error cancelled = { FFTD_E_CANCELLED, "the job was cancelled" };
+
+	if ((job->flags & FFTD_OVERWRITE) && (job->counts[PIECE_SENT] || job->counts[PIECE_LOST]))
+		recall_pieces(client, job);
+	else if (!is_computed(job))
+		job_fail(client, job, &cancelled);
+}
+
+/* ---- When fftd goes away ---- */
+
+void job_connection_lost(struct job *job, bool said_farewell)
+{
+	job->losses += job->counts[PIECE_SENT] > 0;
+	set_all(job, PIECE_SENT, said_farewell ? PIECE_LOADED : PIECE_LOST);
+}
+
+void job_connection_restored(struct fftd_client *client, struct job *job)
+{
+	static const struct error lost = { FFTD_E_INPUT_LOST,
+		                           "the job was overwriting its input when fftd died" };
+	static const struct error fatal = { FFTD_E_FAILED,
+		                            "fftd went away each time that it was given this job" };
+
+	if ((job->flags & FFTD_OVERWRITE) && job->counts[PIECE_LOST])
+		job_fail(client, job, &lost);
+	else if (job->losses > MAX_LOSSES)
+		job_fail(client, job, &fatal);
+	set_all(job, PIECE_LOST, PIECE_LOADED);
+}
+
+void job_give_up(struct fftd_client *client, struct job *job, const struct error *error)
+{
+	if (job->counts[PIECE_LOST])
+		fail_unsafely(client, job, error->status, error->text);
+	else if (!is_computed(job))
+		job_fail(client, job, error);
+	set_all(job, PIECE_LOST, PIECE_OVER);
+}
