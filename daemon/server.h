@@ -32,7 +32,7 @@ struct server {
 	struct list sessions;
 	struct list ready_sessions; /* with a job to admit */
 	struct list errands;
-	int session_count;
+	int session_count; /* that are not ending */
 	struct quotas quotas;
 	struct plans plans;
 	struct hotlist hotlist;

@@ -96,7 +96,6 @@ static void close_if_drained(struct session *session)
 		return;
 	session_answer(session, 0, &session->farewell);
 	list_remove(&session->ready_node);
-	session->server->session_count--;
 	link_close(&session->link);
 }
 
@@ -107,6 +106,7 @@ void session_end(struct session *session, const struct error *why, bool abort)
 		         "dropping process %d of user %u: %s", session->peer.pid, session->peer.uid,
 		         why->text);
 		session->ending = true;
+		session->server->session_count--;
 		session->farewell = *why;
 	}
 	link_stop_reading(&session->link);

@@ -45,7 +45,10 @@ int memfd_new(const char *name, int64_t bytes)
 
 void memfd_seal(int fd)
 {
-	fcntl(fd, F_ADD_SEALS, SIZE_SEALS);
+	struct stat file;
+
+	if (fstat(fd, &file) == 0 && file.st_size > 0) /* or it would stay empty for good */
+		fcntl(fd, F_ADD_SEALS, SIZE_SEALS);
 }
 
 /* The seals are read before the size, which is final only once they are set. */
@@ -60,12 +63,12 @@ enum fftd_status memfd_check(int fd, struct stat *file, struct error *error)
 	if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDWR || (seals & WRITE_SEALS))
 		return fail(error, FFTD_E_INVALID,
 		            "the memfd is read-only, but a buffer must be readable and writable");
+	if (fstat(fd, file) < 0 || file->st_size == 0)
+		return fail(error, FFTD_E_INVALID, "the memfd is empty");
 	if ((seals & SIZE_SEALS) != SIZE_SEALS)
 		return fail(error, FFTD_E_INVALID,
 		            "the memfd is not sealed with F_SEAL_SHRINK, F_SEAL_GROW and "
 		            "F_SEAL_SEAL, which needs MFD_ALLOW_SEALING");
-	if (fstat(fd, file) < 0 || file->st_size == 0)
-		return fail(error, FFTD_E_INVALID, "the memfd is empty");
 	return FFTD_OK;
 }
 

@@ -137,13 +137,11 @@ enum fftd_status fftd_import(struct fftd_client *client, int32_t fd, void **memo
 	*memory = NULL;
 
 	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	struct stat file;
 
 	if (copy < 0)
 		return fail(thread_error(), errno == EBADF ? FFTD_E_INVALID : FFTD_E_NO_MEMORY,
 		            "cannot import descriptor %d: %s", fd, strerror(errno));
-	if (fstat(copy, &file) == 0 && file.st_size > 0) /* an empty one would stay so for good */
-		memfd_seal(copy);
+	memfd_seal(copy);
 	return adopt(client, buffer_map(copy, thread_error()), memory, bytes);
 }
 
