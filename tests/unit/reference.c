@@ -9,19 +9,21 @@
 
 SUITE(reference);
 
-static void assert_gives(const char *name, const double *input, const double (*expected)[2])
+static void assert_gives(const char *name, const double *input, const double (*expected)[2],
+                         int64_t count)
 {
 	struct fftd_description d = describe("%s", name);
 	struct point *output = reference_transform(&d, input);
 
-	for (int64_t i = 0; i < layout_of_output(&d).elements; i++)
+	assert_equal(layout_of_output(&d).elements, count);
+	for (int64_t i = 0; i < count; i++)
 		cr_assert(hypotl(output[i].re - expected[i][0], output[i].im - expected[i][1]) <
 		                  1e-7,
 		          "%s gives %Lg%+Lgi at %" PRId64, name, output[i].re, output[i].im, i);
 	free(output);
 }
 
-#define VALUES(...) ((const double[][2]){ __VA_ARGS__ })
+#define VALUES(...) (const double[][2]){ __VA_ARGS__ }, ARRAY_SIZE(((double[][2]){ __VA_ARGS__ }))
 
 /* Read as complex, the input is 1+2i, 3+5i, 7+11i, 13+17i. The values are those of numpy.fft. */
 Test(reference, agrees_with_numpy)

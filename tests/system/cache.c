@@ -1,0 +1,128 @@
+/* The workers' cache of built plans, which clients never have to think about. */
+#include "tests/support/rig.h"
+
+SUITE(cache);
+TestSuite(long_cache, .timeout = 1800);
+
+/* Runs a new plan of one row. Returns whether anything had to be built for it. */
+static bool misses(struct rig *rig, struct fftd_client *client, int length)
+{
+	uint64_t before = rig_status(rig)->plans->misses;
+
+	assert_right(client, describe("c2c %d", length), NULL);
+	return rig_status(rig)->plans->misses > before;
+}
+
+Test(cache, clients_share_it_and_the_least_recently_used_plan_goes_first)
+{
+	struct rig *rig = rig_start("[cache]\nmax_plans = 3\n");
+	struct fftd_client *one = rig->client, *other = rig_connect(rig, 0);
+
+	cr_assert(misses(rig, one, 16));
+	cr_assert(misses(rig, one, 32));
+	cr_assert(misses(rig, one, 64));
+	cr_assert_not(misses(rig, other, 16));
+	assert_equal(rig_status(rig)->plans->hits, 1);
+	assert_equal(rig_status(rig)->plans->evictions, 0);
+
+	cr_assert(misses(rig, other, 128));
+	assert_equal(rig_status(rig)->plans->cached, 3);
+	assert_equal(rig_status(rig)->plans->evictions, 1);
+	cr_assert_not(misses(rig, one, 16));
+	cr_assert_not(misses(rig, one, 64));
+	cr_assert(misses(rig, one, 32));
+	fftd_disconnect(other);
+	rig_stop(rig);
+}
+
+Test(cache, handles_outlive_eviction_by_size_and_a_flush)
+{
+	struct rig *rig = rig_start("[cache]\nmax_bytes = 100K\n");
+	struct trial *trials[10];
+
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
+		trials[i] = trial_new(rig->client, describe("c2c %d", 32 << i), NULL);
+	for (int round = 0; round < 2; round++) {
+		for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
+			trial_rewind(trials[i]);
+			trial_run(trials[i]);
+			cr_assert_leq(rig_status(rig)->plans->bytes, 100 * KIB);
+		}
+	}
+	cr_assert_gt(rig_status(rig)->plans->evictions, 0);
+
+	trial_run(trials[0]);
+	cr_assert_gt(rig_status(rig)->plans->cached, 0);
+	assert_granted(peer_ask(rig->peer, WIRE__REQUEST__BODY_FLUSH));
+	assert_equal(rig_status(rig)->plans->cached, 0);
+	assert_equal(rig_status(rig)->plans->bytes, 0);
+
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
+		trial_refill(trials[i]);
+		assert_ok(trial_submit(trials[i]));
+	}
+	assert_granted(peer_ask(rig->peer, WIRE__REQUEST__BODY_FLUSH));
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
+		assert_ok(trial_wait(trials[i]));
+		trial_check(trials[i]);
+		trial_free(trials[i]);
+	}
+	rig_stop(rig);
+}
+
+enum {
+	LENGTHS = 20,
+	MAX_PLANS = 8
+};
+
+/* No two are alike, and their lengths come round too rarely to be still in the cache. */
+static void run_different_plans(struct rig *rig, void *in, void *out, int first, int end)
+{
+	for (int i = first; i < end; i++) {
+		struct fftd_description description =
+			describe("c2c [2] %d, input strides %d 1", 2 + i % LENGTHS, i / LENGTHS);
+		fftd_plan plan;
+
+		assert_ok(fftd_plan_create(rig->client, &description, &plan));
+		assert_ok(fftd_execute(rig->client, plan, in, 64 * KIB, out, 64 * KIB, 0));
+		assert_ok(fftd_plan_destroy(rig->client, plan));
+	}
+
+	const Wire__CacheCounts *cache = rig_status(rig)->plans;
+
+	assert_equal(cache->cached, MAX_PLANS);
+	assert_equal(cache->misses, end);
+	assert_equal(cache->evictions, end - MAX_PLANS);
+}
+
+static void assert_memory_levels_off(int plans)
+{
+	struct rig *rig = rig_start("[cache]\nmax_plans = 8\n");
+	pid_t worker = rig_worker(rig);
+	void *in, *out;
+
+	assert_ok(fftd_alloc(rig->client, 64 * KIB, &in));
+	assert_ok(fftd_alloc(rig->client, 64 * KIB, &out));
+	run_different_plans(rig, in, out, 0, plans / 4);
+
+	int64_t before = process_resident_bytes(rig->pid) + process_resident_bytes(worker);
+
+	run_different_plans(rig, in, out, plans / 4, plans);
+
+	int64_t growth = process_resident_bytes(rig->pid) + process_resident_bytes(worker) - before;
+
+	/* A description takes over 1 KiB. Sanitizers hold on to what is freed, but find leaks. */
+	if (!BUILT_WITH_ASAN && !rig_is_wrapped())
+		cr_assert(growth < 4 * MIB, "memory grew by %" PRId64 " bytes", growth);
+	rig_stop(rig);
+}
+
+Test(cache, memory_levels_off_however_many_plans_pass_through)
+{
+	assert_memory_levels_off(rig_mode() == RIG_CUDA || BUILT_WITH_ASAN ? 1000 : 10000);
+}
+
+Test(long_cache, memory_levels_off_however_many_plans_pass_through)
+{
+	assert_memory_levels_off(rig_mode() == RIG_CUDA ? 10000 : 100000);
+}

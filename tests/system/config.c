@@ -1,0 +1,99 @@
+/* fftd.conf: what people are likely to write is accepted, and a mistake names its line. */
+#include <stdio.h>
+
+#include "tests/support/rig.h"
+
+SUITE(config);
+
+/* Returns the exit code of --check-config. The rig's log then holds only what that printed. */
+static int check_file(struct rig *rig, const char *path)
+{
+	file_write(rig->log, "");
+	return process_wait(process_spawn(
+		(const char *[]){ rig_built("fftd"), "--config", path, "--check-config", NULL },
+		rig->log));
+}
+
+static int check_text(struct rig *rig, const char *text)
+{
+	file_write(rig->config, text);
+	return check_file(rig, rig->config);
+}
+
+Test(config, the_usual_spellings_are_accepted)
+{
+	static const struct {
+		const char *text, *meaning; /* as --check-config prints it */
+	} cases[] = {
+		{ "", "max_plans = 256\n" },
+		{ "# max_plans = 1\n; max_plans = 2\n\n", "max_plans = 256\n" },
+		{ "[cache]\r\nmax_plans = 8\r\n", "max_plans = 8\n" },
+		{ "\xef\xbb\xbf[cache]\nmax_plans = 8\n", "max_plans = 8\n" },
+		{ "[Daemon]\nBACKEND = CPU\n", "backend = cpu\n" },
+		{ "[gpu]\nstandby = No\n", "standby = no\n" },
+		{ "[cache] # plans\nmax_plans = 8 # a few\n", "max_plans = 8\n" },
+		{ "[cache]\nmax_bytes = 2G ; plenty\n", "max_bytes = 2G\n" },
+		{ "[cache]\n  max_plans=8\n\tmax_bytes = 2 GiB", "max_bytes = 2G\n" },
+		{ "[gpu]\nmemory = 2048mb\n", "memory = 2G\n" },
+		{ "[gpu]\nchunk_size = 4096\n", "chunk_size = 4K\n" },
+		{ "[recovery]\ndeadline = 120000 ms\n", "deadline = 2min\n" },
+	};
+	struct rig *rig = rig_new(&(struct rig_options){ 0 });
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		cr_expect(check_text(rig, cases[i].text) == 0 &&
+		                  strstr(rig_log(rig), cases[i].meaning),
+		          "for:\n%s\nit said: %s", cases[i].text, rig_log(rig));
+	rig_stop(rig);
+}
+
+Test(config, a_mistake_names_its_line)
+{
+	static const struct {
+		const char *text;
+		int line;
+		const char *words;
+	} cases[] = {
+		{ "[cache]\n\n# comment\nmax_planes = 8\n", 4, "max_planes" },
+		{ "[cache]\r\nmax_plans = 8\r\nstreams = 4\r\n", 3, "streams" },
+		{ "\n[cash]\nmax_plans = 8\n", 3, "cash" },
+		{ "max_plans = 8\n", 1, "max_plans" },
+		{ "[cache]\nmax_plans\n", 2, "key = value" },
+		{ "[cache\n", 1, "[section]" },
+		{ "[cache]\nmax_plans = many\n", 2, "many" },
+		{ "[cache]\nmax_plans = -1\n", 2, "-1" },
+		{ "[cache]\nmax_plans =\n", 2, "max_plans" },
+		{ "[cache]\nmax_bytes = 2 parsecs\n", 2, "parsecs" },
+		{ "[cache]\nmax_bytes = 99999999999T\n", 2, "max_bytes" },
+		{ "[cache]\nmax_plans = 1\nmax_plans = 2\n", 3, "line 2" },
+		{ "[gpu]\nstreams = 0\n", 2, "streams" },
+		{ "[gpu]\nstandby = perhaps\n", 2, "perhaps" },
+		{ "[daemon]\nbackend = abacus\n", 2, "cuda" },
+		{ "[recovery]\ndeadline = 5G\n", 2, "deadline" },
+	};
+	struct rig *rig = rig_new(&(struct rig_options){ 0 });
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char place[128];
+
+		snprintf(place, sizeof(place), "%s, line %d:", rig->config, cases[i].line);
+		cr_expect(check_text(rig, cases[i].text) == 1, "accepted:\n%s", cases[i].text);
+
+		const char *log = rig_log(rig);
+
+		cr_expect(strstr(log, place) && strstr(log, cases[i].words) &&
+		                  !strstr(log, "Sanitizer"),
+		          "for:\n%s\nit said: %s", cases[i].text, log);
+	}
+	rig_stop(rig);
+}
+
+Test(config, a_file_that_was_named_must_exist)
+{
+	struct rig *rig = rig_new(&(struct rig_options){ 0 });
+
+	assert_equal(remove(rig->config), 0);
+	assert_equal(check_file(rig, rig->config), 1);
+	assert_contains(rig_log(rig), rig->config);
+	rig_stop(rig);
+}

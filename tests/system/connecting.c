@@ -1,0 +1,89 @@
+/* Finding fftd, and the calls that need no connection. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tests/support/rig.h"
+
+SUITE(connecting);
+
+static void assert_found_by_default(struct rig *rig)
+{
+	struct fftd_client *client;
+
+	eventually(rig_status(rig)->clients == 1);
+	assert_ok(fftd_connect(NULL, &client));
+	assert_equal(rig_status(rig)->clients, 2);
+	fftd_disconnect(client);
+}
+
+Test(connecting, the_environment_names_the_socket)
+{
+	struct rig *rig = rig_start_on_cpu(NULL);
+
+	setenv("FFTD_SOCKET", rig->socket, true);
+	unsetenv("XDG_RUNTIME_DIR");
+	assert_found_by_default(rig);
+
+	unsetenv("FFTD_SOCKET");
+	setenv("XDG_RUNTIME_DIR", rig->directory, true);
+	assert_found_by_default(rig);
+	rig_stop(rig);
+}
+
+Test(connecting, without_a_daemon_it_fails_and_names_the_socket)
+{
+	struct rig *rig = rig_new(&(struct rig_options){ 0 });
+	struct fftd_options options = { .size = sizeof(options), .socket = rig->socket };
+	struct fftd_client *client;
+	char too_long[200] = "";
+
+	assert_fails(fftd_connect(&options, &client), FFTD_E_UNAVAILABLE, rig->socket);
+	options.socket = memset(too_long, 'x', sizeof(too_long) - 1);
+	assert_fails(fftd_connect(&options, &client), FFTD_E_INVALID, "has 199");
+	rig_stop(rig);
+}
+
+Test(connecting, unknown_options_are_refused)
+{
+	struct rig *rig = rig_start_on_cpu(NULL);
+	struct fftd_options options = { .socket = rig->socket };
+	struct fftd_client *client;
+
+	assert_fails(fftd_connect(&options, &client), FFTD_E_INVALID, "size");
+	options.size = sizeof(options);
+	options.flags = 0x80;
+	assert_fails(fftd_connect(&options, &client), FFTD_E_INVALID, "0x80");
+	rig_stop(rig);
+}
+
+Test(connecting, a_client_gives_back_its_descriptors)
+{
+	struct rig *rig = rig_start_on_cpu(NULL);
+	int before = process_descriptors(getpid());
+	struct fftd_client *client = rig_connect(rig, 0);
+	void *memory;
+	int32_t fd;
+
+	assert_ok(fftd_descriptor(client, &fd));
+	assert_ok(fftd_alloc(client, 4096, &memory));
+	assert_right(client, describe("c2c 64"), &(struct trial_options){ .ordinary_in = true });
+	fftd_disconnect(client);
+	assert_equal(process_descriptors(getpid()), before);
+	rig_stop(rig);
+}
+
+Test(connecting, statuses_and_the_version_have_names)
+{
+	const ProtobufCEnumDescriptor *codes = &wire__code__descriptor;
+
+	cr_assert_str_eq(fftd_status_name(FFTD_OK), "FFTD_OK");
+	for (unsigned i = 1; i < codes->n_values; i++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "FFTD_E_%s", codes->values[i].name);
+		cr_assert_str_eq(fftd_status_name(codes->values[i].value), name);
+	}
+	cr_assert_not_null(fftd_status_name(1000));
+	cr_assert_str_eq(fftd_version(), FFTD_VERSION);
+}

@@ -1,0 +1,98 @@
+/* Two thousand random descriptions, under settings that send them down different paths. */
+#include "tests/support/generate.h"
+#include "tests/support/rig.h"
+
+SUITE(random);
+
+enum {
+	TRIALS = 256, /* in each of the eight tests */
+	IN_FLIGHT = 4
+};
+
+static struct trial *random_trial(struct fftd_client *client, struct random *random)
+{
+	static const int64_t sizes[] = { 64, 1024, 4 * KIB, 8 * KIB, 16 * KIB, 64 * KIB };
+	struct fftd_description d = generate_description(random, random_pick(random, sizes));
+	struct trial_options options = generate_options(random);
+
+	if (options.in_place && !random_one_in(random, 3))
+		generate_matching_layouts(random, &d);
+	return trial_new(client, d, &options);
+}
+
+/* Different transforms run side by side, so that scratch memory shared by mistake shows. */
+static void run_together(struct fftd_client *client, struct random *random)
+{
+	struct trial *trials[IN_FLIGHT];
+
+	for (int i = 0; i < IN_FLIGHT; i++)
+		trials[i] = random_trial(client, random);
+	for (int i = 0; i < IN_FLIGHT; i++)
+		trial_expect_success(trials[i], trial_submit(trials[i]));
+	for (int i = 0; i < IN_FLIGHT; i++) {
+		trial_expect_success(trials[i], trial_wait(trials[i]));
+		trial_check(trials[i]);
+		trial_free(trials[i]);
+	}
+}
+
+static void run_trials(uint64_t sequence, const char *config)
+{
+	struct rig *rig = rig_start(config);
+	struct fftd_client *ringless = rig_connect(rig, FFTD_NO_RING);
+	struct random random = random_start(sequence);
+
+	for (int done = 0; done < TRIALS; done += IN_FLIGHT)
+		run_together(random_one_in(&random, 3) ? ringless : rig->client, &random);
+
+	/* An empty job need not reach a worker, but few are empty. */
+	const Wire__JobCounts *jobs = rig_status(rig)->jobs;
+
+	cr_assert_geq(rig_mode() == RIG_CPU ? jobs->on_cpu : jobs->on_cuda, TRIALS * 3 / 4);
+	assert_equal(jobs->failed, 0);
+	assert_equal(rig_status(rig)->recoveries, 0);
+	fftd_disconnect(ringless);
+	rig_stop(rig);
+}
+
+Test(random, right_with_the_default_settings)
+{
+	run_trials(1, NULL);
+}
+
+Test(random, right_without_polling)
+{
+	run_trials(2, "[daemon]\npoll_time = 0\n");
+}
+
+Test(random, right_in_tiny_chunks)
+{
+	run_trials(3, "[gpu]\nchunk_size = 4K\n[cpu]\nchunk_size = 4K\n");
+}
+
+Test(random, right_in_chunks_on_one_stream)
+{
+	run_trials(4,
+	           "[gpu]\nchunk_size = 16K\nstreams = 1\n[cpu]\nchunk_size = 16K\nthreads = 1\n");
+}
+
+Test(random, right_in_chunks_on_many_streams)
+{
+	run_trials(5, "[gpu]\nchunk_size = 8K\nstreams = 7\n[cpu]\nchunk_size = 8K\nthreads = 7\n");
+}
+
+Test(random, right_with_little_memory)
+{
+	run_trials(6, "[gpu]\nmemory = 1M\n[cpu]\nmemory = 1M\n");
+}
+
+Test(random, right_in_chunks_with_little_memory)
+{
+	run_trials(7,
+	           "[gpu]\nchunk_size = 64K\nmemory = 1M\n[cpu]\nchunk_size = 64K\nmemory = 1M\n");
+}
+
+Test(random, right_while_plans_in_use_are_evicted)
+{
+	run_trials(8, "[cache]\nmax_plans = 1\n[gpu]\nchunk_size = 32K\n[cpu]\nchunk_size = 32K\n");
+}
