@@ -28,7 +28,15 @@ PYTHON_FILES := $(call sources,*.py)
 TYPED_FILES  := $(foreach file,$(PYTHON_FILES), \
                   $(if $(filter test_% conftest.py,$(notdir $(file))),,$(file)))
 NEED_TOOLKIT := $(shell grep -lE 'include <(cuda|cufft)' $(C_SOURCES)) daemon/worker/cuda/%
-TIDY_GOALS   := $(addprefix tidy/,$(filter-out $(if $(CUDA),,$(NEED_TOOLKIT)),$(C_SOURCES)))
+TIDY_GOALS   := $(addprefix tidy/, \
+                  $(filter-out $(if $(CUDA),,$(NEED_TOOLKIT)),$(C_SOURCES) $(CUDA_SOURCES)))
+
+# Clang 14 asks for texture references, which CUDA 12 removed and no kernel here uses.
+TEXTURE_SHIM  := $(BUILD)/lint-include/texture_fetch_functions.h
+TIDY_FLAGS.c  := -std=c11
+TIDY_FLAGS.cu := -std=c++17 --cuda-path=$(CUDA) --cuda-host-only -nocudalib \
+                 -Wno-unknown-cuda-version -isystem $(dir $(TEXTURE_SHIM)) \
+                 -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__
 
 LINT_VENV := $(BUILD)/lint-venv
 
@@ -55,9 +63,13 @@ lint-tidy: lint-packages $(GENERATED)
 	@$(MAKE) --no-print-directory --keep-going --output-sync \
 		$(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(TIDY_GOALS)
 
-$(TIDY_GOALS): tidy/%: | $(GENERATED)
+$(TIDY_GOALS): tidy/%: | $(GENERATED) $(TEXTURE_SHIM)
 	@echo clang-tidy $*
-	@clang-tidy --quiet $* -- -std=c11 -fno-caret-diagnostics $(INCLUDES) $(CUDA_CFLAGS)
+	@clang-tidy --quiet $* -- $(TIDY_FLAGS$(suffix $*)) -fno-caret-diagnostics $(INCLUDES) \
+		$(CUDA_CFLAGS)
+
+$(TEXTURE_SHIM):
+	@mkdir -p $(@D) && touch $@
 
 lint-python: $(LINT_VENV)/installed
 	@echo ruff

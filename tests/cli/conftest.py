@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+pytest.register_assert_rewrite("rig")
+
+import rig  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def fftctl():
+    """fftctl with the daemon that most tests share, whose jobs must all run on the backend."""
+    with rig.private_socket() as fftctl, rig.daemon(fftctl):
+        yield fftctl
+        jobs = fftctl.json("status")["jobs"]
+        assert jobs["on_cpu" if rig.BACKEND == "cuda" else "on_cuda"] == 0
+
+
+@pytest.fixture
+def alone():
+    """fftctl with a socket on which nothing listens yet."""
+    with rig.private_socket() as fftctl:
+        yield fftctl
+
+
+@pytest.fixture(autouse=True)
+def directory(tmp_path, monkeypatch):
+    """Each test works in an empty directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def ramp():
+    """A small array, which is also saved as in.npy."""
+    array = np.arange(24.0).reshape(2, 12)
+    np.save("in.npy", array)
+    return array
