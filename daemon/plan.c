@@ -6,6 +6,10 @@
 
 #include "daemon/server.h"
 
+enum {
+	MAX_UNHELD = 4 * MAX_HOT_PLANS
+};
+
 static int compare_descriptions(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct fftd_description));
@@ -56,7 +60,7 @@ int plans_list_hot(const struct plans *plans, struct plan *hot[MAX_HOT_PLANS])
 	int count = 0, seen = 0;
 
 	list_for_each (plan, &plans->recency, struct plan, node) {
-		if (count == MAX_HOT_PLANS || seen++ == 4 * MAX_HOT_PLANS)
+		if (count == MAX_HOT_PLANS || seen++ == MAX_UNHELD)
 			break;
 		if (is_hot(plan))
 			hot[count++] = plan;
@@ -117,12 +121,12 @@ void plan_unref(struct plan *plan)
 
 	if (--plan->references)
 		return;
-	if (!is_hot(plan)) {
+	if (!plan->heat[DEVICE_GPU] && !plan->heat[DEVICE_CPU]) {
 		plan_free(plan);
 		return;
 	}
 	list_append(&plans->unheld, &plan->unheld_node);
-	if (++plans->unheld_count > MAX_HOT_PLANS)
+	if (++plans->unheld_count > MAX_UNHELD)
 		plan_free(container_of(plans->unheld.next, struct plan, unheld_node));
 }
 

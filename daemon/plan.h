@@ -1,6 +1,7 @@
 /*
  * A checked description, shared by all clients that ask for the same one. It holds nothing of any
- * worker's, which is why no fault can make it stale. Hot plans outlive their last handle.
+ * worker's, which is why no fault can make it stale. One that has run a job outlives its last
+ * handle for a while, so that short-lived clients add up.
  */
 #ifndef DAEMON_PLAN_H
 #define DAEMON_PLAN_H
@@ -19,7 +20,7 @@ struct server;
 struct plans {
 	void *tree;          /* tsearch(3), by description */
 	struct list recency; /* all, the most recently used first */
-	struct list unheld;  /* hot ones without a reference, the oldest first */
+	struct list unheld;  /* those without a reference, the oldest first */
 	int64_t count, unheld_count;
 	bool heat_changed; /* since the hot list was saved */
 };

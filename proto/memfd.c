@@ -9,14 +9,39 @@
 
 #include "proto/util.h"
 
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* since Linux 6.1 */
+#endif
+
+#define HUGE_PAGE_BYTES (2 * MIB)
+
 enum {
 	SIZE_SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL,
 	WRITE_SEALS = F_SEAL_WRITE | F_SEAL_FUTURE_WRITE,
 };
 
+/*
+ * Huge pages make DMA, pinning and strided access faster. Most systems give a memfd none, but will
+ * collapse a range that has at least one page into one on request. Failure costs only speed.
+ */
+static void allocate_huge_pages(int fd, int64_t bytes)
+{
+	char *memory = bytes < HUGE_PAGE_BYTES ? NULL : memfd_map(fd, bytes);
+
+	if (!memory)
+		return;
+	for (int64_t done = 0; done + HUGE_PAGE_BYTES <= bytes; done += HUGE_PAGE_BYTES)
+		fallocate(fd, 0, done, 1);
+	madvise(memory, bytes, MADV_COLLAPSE);
+	munmap(memory, bytes);
+}
+
 /* In slices, because a signal undoes the whole call, and a profiler's would do so for ever. */
 static int allocate(int fd, int64_t bytes)
 {
+	if (ftruncate(fd, bytes) < 0)
+		return -1;
+	allocate_huge_pages(fd, bytes);
 	for (int64_t done = 0; done < bytes;) {
 		int64_t slice = min64(bytes - done, MIB);
 
@@ -72,9 +97,28 @@ enum fftd_status memfd_check(int fd, struct stat *file, struct error *error)
 	return FFTD_OK;
 }
 
+/* A huge page can be mapped as one only at an aligned address, so that is cut from a larger range.
+ */
 void *memfd_map(int fd, int64_t bytes)
 {
-	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	int64_t whole = round_up(bytes, sysconf(_SC_PAGESIZE));
+	int64_t slack = bytes < HUGE_PAGE_BYTES ? 0 : HUGE_PAGE_BYTES;
+	char *range = mmap(NULL, whole + slack, PROT_NONE,
+	                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	return memory == MAP_FAILED ? NULL : memory;
+	if (range == MAP_FAILED)
+		return NULL;
+
+	int64_t lead = slack ? -(uintptr_t)range % HUGE_PAGE_BYTES : 0;
+
+	if (mmap(range + lead, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
+	    MAP_FAILED) {
+		munmap(range, whole + slack);
+		return NULL;
+	}
+	if (lead)
+		munmap(range, lead);
+	if (slack)
+		munmap(range + lead + whole, slack - lead);
+	return range + lead;
 }

@@ -8,7 +8,7 @@
 #include "daemon/worker/drill.h"
 #include "proto/wire.h"
 
-#define NAP_NS (50 * MICROSECOND) /* between looks at a device that cannot wake us */
+#define NAP_NS (25 * MICROSECOND) /* between looks at a device that cannot wake us */
 #define TRIM_AFTER_NS (5 * SECOND)
 
 /* The backend may be wedged, so nothing is tidied: the kernel does that. */

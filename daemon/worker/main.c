@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -100,6 +101,7 @@ static void serve(struct worker *worker)
 {
 	struct engine *engine = &worker->engine;
 
+	prctl(PR_SET_TIMERSLACK, MICROSECOND); /* the default would triple each nap */
 	ring_wake(&engine->orders);
 	while (!worker->dismissed) {
 		take_order(worker);
