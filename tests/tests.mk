@@ -1,7 +1,7 @@
 # The test programs, and the targets that run them. See docs/testing.md.
 
 TEST_SUPPORT  := $(BUILD)/obj/libtests.a
-TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,unit system many_cores.so)
 
 .PHONY: test test-gpu test-long test-programs test-programs-asan
 
@@ -17,6 +17,10 @@ $(BUILD)/tests/unit: $(call objects,tests/unit/*.c) $(TEST_SUPPORT) $(PROTO)
 $(BUILD)/tests/system: $(call objects,tests/system/*.c) $(TEST_SUPPORT) $(PROTO) $(BUILD)/libfftd.so
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $(filter-out %.so,$^) $(LIBFFTD) $(call pkg_libs,criterion libprotobuf-c) -lm
+
+$(BUILD)/tests/many_cores.so: $(call objects,tests/support/preload/many_cores.c)
+	@mkdir -p $(@D)
+	$(LINK) -shared -o $@ $^
 
 test-programs: all $(TEST_PROGRAMS)
 

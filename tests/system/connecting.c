@@ -73,6 +73,30 @@ Test(connecting, a_client_gives_back_its_descriptors)
 	rig_stop(rig);
 }
 
+Test(connecting, a_null_argument_is_an_error_not_a_crash)
+{
+	struct rig *rig = rig_start_on_cpu(NULL);
+	struct fftd_options options = { .size = sizeof(options), .socket = rig->socket };
+	fftd_plan plan;
+	void *memory;
+
+	assert_ok(fftd_plan_1d(rig->client, FFTD_C2C, 8, 0, &plan));
+	assert_fails(fftd_connect(&options, NULL), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_alloc(rig->client, 8, NULL), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_plan_1d(rig->client, FFTD_C2C, 8, 1, NULL), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_submit(rig->client, plan, NULL, 0, NULL, 0, 0, NULL), FFTD_E_INVALID,
+	             "NULL");
+	assert_fails(fftd_wait_any(rig->client, NULL, 0), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_descriptor(rig->client, NULL), FFTD_E_INVALID, "NULL");
+
+	assert_fails(fftd_alloc(NULL, 8, &memory), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_execute(NULL, plan, NULL, 0, NULL, 0, 0), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_wait(NULL, 1, 0), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_cancel(NULL, 1), FFTD_E_INVALID, "NULL");
+	assert_fails(fftd_plan_destroy(NULL, plan), FFTD_E_INVALID, "NULL");
+	rig_stop(rig);
+}
+
 Test(connecting, statuses_and_the_version_have_names)
 {
 	const ProtobufCEnumDescriptor *codes = &wire__code__descriptor;

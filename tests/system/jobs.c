@@ -34,10 +34,10 @@ Test(jobs, a_timeout_leaves_the_job_running_and_a_result_ends_its_handle)
 	int64_t start_ns = now_ns();
 	fftd_job any = 1;
 
-	assert_fails(fftd_wait(rig->client, trial->job, 30), FFTD_E_TIMEOUT, "");
+	assert_fails(fftd_wait(rig->client, trial->job, 30), FFTD_E_TIMEOUT, "still running");
 	cr_assert_geq(now_ns() - start_ns, 30 * MILLISECOND);
-	assert_fails(fftd_wait(rig->client, trial->job, 0), FFTD_E_TIMEOUT, "");
-	assert_fails(fftd_wait_any(rig->client, &any, 1), FFTD_E_TIMEOUT, "");
+	assert_fails(fftd_wait(rig->client, trial->job, 0), FFTD_E_TIMEOUT, "still running");
+	assert_fails(fftd_wait_any(rig->client, &any, 1), FFTD_E_TIMEOUT, "no job has finished");
 	assert_equal(any, 0);
 
 	rig_signal_worker(worker, SIGCONT);
@@ -167,6 +167,31 @@ Test(jobs, a_cancelled_job_either_finishes_or_says_so)
 		trial_free(trials[i]);
 	}
 	cr_assert_gt(cancelled, 0);
+	rig_stop(rig);
+}
+
+/* The library sends a large array of ordinary memory in pieces, and must call them all back. */
+Test(jobs, a_large_job_cancelled_in_place_keeps_its_input_or_finishes)
+{
+	struct rig *rig = rig_start(NULL);
+	struct trial *trial =
+		trial_new(rig->client, describe("z2z [1024] 1024"),
+	                  &(struct trial_options){ .in_place = true, .ordinary_in = true });
+	pid_t worker = rig_stall_worker(rig);
+
+	assert_ok(trial_submit(trial));
+	assert_ok(fftd_cancel(rig->client, trial->job));
+	rig_signal_worker(worker, SIGCONT);
+
+	enum fftd_status status = trial_wait(trial);
+
+	if (status == FFTD_E_CANCELLED) {
+		cr_assert(trial_is_untouched(trial), "data was lost in place");
+		status = trial_execute(trial);
+	}
+	trial_expect_success(trial, status);
+	trial_check(trial);
+	trial_free(trial);
 	rig_stop(rig);
 }
 

@@ -126,7 +126,7 @@ Test(life, shutdown_says_farewell_and_removes_the_socket)
 	/* The farewell stands for all jobs that were not answered before it. */
 	while (peer_receive(peer) && peer->reply->id)
 		assert_equal(peer->reply->code, FFTD_OK);
-	assert_reply(peer->reply, FFTD_E_UNAVAILABLE, "");
+	assert_reply(peer->reply, FFTD_E_UNAVAILABLE, "stopping");
 	cr_assert_null(peer_receive(peer));
 	peer_close(peer);
 	rig_stop(rig);

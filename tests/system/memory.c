@@ -43,13 +43,15 @@ Test(memory, a_shared_buffer_is_zeroed_aligned_and_freed_once)
 		assert_equal(rig_status(rig)->buffers->count, 1);
 		memset(memory, 1, sizeof(zeros));
 
-		assert_fails(fftd_free(rig->client, (char *)memory + 8), FFTD_E_HANDLE, "");
+		assert_fails(fftd_free(rig->client, (char *)memory + 8), FFTD_E_HANDLE,
+		             "not the start");
 		assert_ok(fftd_free(rig->client, memory));
-		assert_fails(fftd_free(rig->client, memory), FFTD_E_HANDLE, "");
+		assert_fails(fftd_free(rig->client, memory), FFTD_E_HANDLE, "not the start");
 		eventually(rig_status(rig)->buffers->count == 0);
 	}
 	assert_ok(fftd_free(rig->client, NULL));
-	assert_fails(fftd_alloc(rig->client, UINT64_MAX, &memory), FFTD_E_NO_MEMORY, "");
+	assert_fails(fftd_alloc(rig->client, UINT64_MAX, &memory), FFTD_E_NO_MEMORY,
+	             "18446744073709551615 bytes");
 	rig_stop(rig);
 }
 
@@ -60,7 +62,7 @@ Test(memory, an_imported_memfd_is_a_shared_buffer)
 	int64_t bytes = trial->in_layout.bytes;
 	int fd = memfd_of(2 * bytes + 1, MFD_ALLOW_SEALING);
 	uint64_t size;
-	void *memory;
+	void *memory, *again;
 
 	assert_equal(pwrite(fd, trial->in, bytes, 0), bytes);
 	assert_ok(fftd_import(rig->client, fd, &memory, &size));
@@ -71,6 +73,11 @@ Test(memory, an_imported_memfd_is_a_shared_buffer)
 	assert_equal(pread(fd, trial->out, bytes, bytes), bytes);
 	trial_check(trial);
 	cr_assert_eq(rig_status(rig)->buffers->count, 3, "the job was staged");
+
+	/* A second import is the same buffer, which then has to be freed twice. */
+	assert_ok(fftd_import(rig->client, fd, &again, NULL));
+	cr_assert_eq(again, memory);
+	assert_ok(fftd_free(rig->client, again));
 
 	close(fd);
 	trial_rewind(trial);
@@ -91,7 +98,7 @@ Test(memory, only_a_sealable_memfd_can_be_imported)
 		{ memfd_of(4096, 0), "MFD_ALLOW_SEALING" },
 		{ memfd_of(0, MFD_ALLOW_SEALING), "empty" },
 		{ open(rig->config, O_RDWR | O_CLOEXEC), "memfd" },
-		{ -1, "" },
+		{ -1, "descriptor -1" },
 	};
 	void *memory;
 
@@ -109,8 +116,8 @@ Test(memory, inaccessible_memory_is_an_error_not_a_crash)
 	int64_t bytes = trial->in_layout.bytes;
 	char *memory = map_pages(bytes);
 
-	assert_fails(execute(trial, NULL, trial->out), FFTD_E_INVALID, "input");
-	assert_fails(execute(trial, trial->in, NULL), FFTD_E_INVALID, "output");
+	assert_fails(execute(trial, NULL, trial->out), FFTD_E_INVALID, "input is NULL");
+	assert_fails(execute(trial, trial->in, NULL), FFTD_E_INVALID, "output is NULL");
 
 	assert_equal(mprotect(memory, bytes, PROT_NONE), 0);
 	assert_fails(execute(trial, memory, trial->out), FFTD_E_INVALID, "input");

@@ -156,3 +156,35 @@ Test(neighbours, buffers_and_plans_are_limited_and_freeing_one_makes_room)
 	assert_ok(fftd_plan_1d(rig->client, FFTD_C2C, 8, 1, &plan));
 	rig_stop(rig);
 }
+
+Test(neighbours, staging_counts_towards_the_limit_only_while_it_is_needed)
+{
+	const struct trial_options ordinary = { .ordinary_in = true, .ordinary_out = true };
+	struct rig *rig = rig_start_on_cpu("[limits]\nmapped_bytes = 4M\n");
+	struct trial *too_large = trial_new(rig->client, describe("c2c 1:1048576"), &ordinary);
+	void *memory;
+
+	assert_fails(trial_execute(too_large), FFTD_E_LIMIT, "mapped_bytes");
+	trial_free(too_large);
+	assert_right(rig->client, describe("c2c [16] 1024"), &ordinary);
+	assert_ok(fftd_alloc(rig->client, 4 * MIB, &memory));
+	rig_stop(rig);
+}
+
+Test(neighbours, a_job_that_cannot_fit_the_backends_memory_fails_alone)
+{
+	struct rig *rig = rig_start("[gpu]\nmemory = 1M\n[cpu]\nmemory = 1M\n");
+	struct trial *too_large =
+		trial_new(rig->client, describe("c2c 1:1048576, output strides 2"), NULL);
+	struct trial *small = trial_new(rig->client, describe("c2c [4] 60:64"), NULL);
+
+	assert_ok(trial_submit(too_large));
+	assert_ok(trial_submit(small));
+	assert_fails(trial_wait(too_large), FFTD_E_NO_MEMORY, "too little memory");
+	assert_ok(trial_wait(small));
+	trial_check(small);
+	assert_equal(rig_status(rig)->recoveries, 0);
+	trial_free(too_large);
+	trial_free(small);
+	rig_stop(rig);
+}

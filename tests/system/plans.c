@@ -104,7 +104,7 @@ Test(plans, a_bad_description_is_refused_with_its_reason)
 	d = describe("c2c 8");
 	d.size = 0;
 	assert_fails(fftd_plan_create(client, &d, &plan), FFTD_E_INVALID, "size");
-	assert_fails(fftd_plan_create(client, NULL, &plan), FFTD_E_INVALID, "");
+	assert_fails(fftd_plan_create(client, NULL, &plan), FFTD_E_INVALID, "NULL");
 	assert_fails(fftd_plan_1d(client, 7, 8, 1, &plan), FFTD_E_INVALID, "7");
 	assert_fails(fftd_plan_1d(client, FFTD_C2C, 8, -1, &plan), FFTD_E_INVALID, "-1");
 	assert_fails(fftd_plan_2d(client, FFTD_C2C, INT64_MAX, INT64_MAX, &plan), FFTD_E_RANGE,
@@ -115,6 +115,9 @@ Test(plans, a_bad_description_is_refused_with_its_reason)
 	assert_fails(fftd_plan_many(client, &plan, 2, (int64_t[]){ 4, 4 }, NULL, INT64_MAX, 1, NULL,
 	                            1, 0, FFTD_C2C, 1),
 	             FFTD_E_RANGE, "overflow");
+	assert_fails(fftd_plan_many(client, &plan, 2, (int64_t[]){ 4, 4 }, (int64_t[]){ 4, 3 }, 1,
+	                            16, NULL, 1, 0, FFTD_C2C, 1),
+	             FFTD_E_INVALID, "embed[1] is 3");
 	assert_equal(rig_status(rig)->plan_handles, 0);
 	rig_stop(rig);
 }
@@ -132,7 +135,8 @@ Test(plans, a_longer_description_is_accepted_only_if_its_new_fields_are_zero)
 	assert_ok(fftd_plan_create(rig->client, &d.known, &plan));
 	assert_plan_is(rig->client, plan, "c2c 8");
 	d.later = 1;
-	assert_fails(fftd_plan_create(rig->client, &d.known, &plan), FFTD_E_UNSUPPORTED, "");
+	assert_fails(fftd_plan_create(rig->client, &d.known, &plan), FFTD_E_UNSUPPORTED,
+	             "uses a field");
 	rig_stop(rig);
 }
 

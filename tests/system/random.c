@@ -1,4 +1,6 @@
 /* Two thousand random descriptions, under settings that send them down different paths. */
+#include <stdio.h>
+
 #include "tests/support/generate.h"
 #include "tests/support/rig.h"
 
@@ -81,15 +83,25 @@ Test(random, right_in_chunks_on_many_streams)
 	run_trials(5, "[gpu]\nchunk_size = 8K\nstreams = 7\n[cpu]\nchunk_size = 8K\nthreads = 7\n");
 }
 
+/* The largest trials take 1 MiB. cuFFT adds work areas, whose sizes are its own affair. */
+static void run_trials_in_little_memory(uint64_t sequence, const char *chunk_size)
+{
+	char config[128];
+
+	snprintf(config, sizeof(config), "[%s]\nmemory = %s\nchunk_size = %s\n",
+	         rig_mode() == RIG_CPU ? "cpu" : "gpu", rig_mode() == RIG_CUDA ? "4M" : "512K",
+	         chunk_size);
+	run_trials(sequence, config);
+}
+
 Test(random, right_with_little_memory)
 {
-	run_trials(6, "[gpu]\nmemory = 1M\n[cpu]\nmemory = 1M\n");
+	run_trials_in_little_memory(6, "8M");
 }
 
 Test(random, right_in_chunks_with_little_memory)
 {
-	run_trials(7,
-	           "[gpu]\nchunk_size = 64K\nmemory = 1M\n[cpu]\nchunk_size = 64K\nmemory = 1M\n");
+	run_trials_in_little_memory(7, "64K");
 }
 
 Test(random, right_while_plans_in_use_are_evicted)
