@@ -5,7 +5,7 @@ import argparse
 import json
 from pathlib import Path
 
-from matplotlib.figure import Figure  # type: ignore[import-not-found, unused-ignore]
+from matplotlib.figure import Figure
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ def run_group(rig: Rig, name: str, group: Group) -> dict[str, Any]:
                 result["rows"].append(row.as_json())
             else:
                 result["notes"].append(row)
-    except Exception as error:  # noqa: BLE001 - whatever it was, the other groups still run
+    except Exception as error:  # whatever it was, the other groups still run
         result["error"] = f"{type(error).__name__}: {error}"
         log = rig.log.read_bytes()[logged:].decode(errors="replace")
         print(f"FAILED: {result['error'][:400]}", *log.splitlines()[-3:], sep="\n  ")

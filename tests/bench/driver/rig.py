@@ -64,6 +64,8 @@ class Rig:
                 daemon.launch()
                 daemon.wait_until_ready()
                 yield daemon
+                if "recovery.allow_drills" not in merged and (events := daemon.events()):
+                    print(f"Beware, fftd lost {len(events)} workers: {events[-1]['cause']}")
             finally:
                 daemon.stop()
 

@@ -17,7 +17,7 @@ MAX_EXTRA_WARM_UP_S = 0.5
 WINDOW_S = 0.025
 STEADY_WINDOWS = 3
 STEADY_SPREAD = 1.1
-MIN_CALLS = 7
+MIN_CALLS = 11  # so that the few on which fftd tries its other backend cannot be the median
 
 
 @dataclass

@@ -6,7 +6,7 @@ import sys
 import time
 
 import numpy as np
-import scipy.fft  # type: ignore[import-untyped]
+import scipy.fft
 from numpy.typing import NDArray
 
 SPOTS = 4
