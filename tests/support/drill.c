@@ -50,8 +50,8 @@ pid_t submit_stalled(struct rig *rig, struct trial *const *trials, int count)
 	for (int i = 0; i < count; i++)
 		trial_expect_success(trials[i], trial_submit(trials[i]));
 	eventually(rig_status(rig)->jobs->unfinished == (uint64_t)count);
-	/* fftd hands jobs on before it reads the next request. */
-	assert_granted(peer_ask(rig->peer, WIRE__REQUEST__BODY_PING));
+	/* fftd hands jobs on at each turn of its loop, and a new connection takes it two turns. */
+	peer_close(peer_open(rig->socket));
 	return worker;
 }
 
