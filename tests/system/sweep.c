@@ -223,7 +223,7 @@ Test(faults_sweep, a_real_gpu_gets_over_a_sample)
 
 /*
  * Under auto, the GPU gets a job that is large, has no history, and needs no planning or pinning.
- * So a twin that is tied to the GPU goes first, in the same memory.
+ * So a flush forgets the history, and a twin that is tied to the GPU goes first in the same memory.
  */
 static bool refuse_call(struct rig *rig, struct trial *twin, Wire__Drill__Primitive primitive,
                         int skip)
@@ -231,6 +231,7 @@ static bool refuse_call(struct rig *rig, struct trial *twin, Wire__Drill__Primit
 	struct fftd_description anywhere = pinned(twin->description, FFTD_BACKEND_AUTO);
 	fftd_plan plan;
 
+	administer(rig, FLUSH);
 	trial_rewind(twin);
 	trial_run(twin);
 	trial_rewind(twin);
