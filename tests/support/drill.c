@@ -61,6 +61,15 @@ void assert_ends_right(struct trial *trial)
 	trial_check(trial);
 }
 
+bool runs_on_gpu(struct rig *rig, struct trial *trial)
+{
+	uint64_t before = rig_status(rig)->jobs->on_cuda;
+
+	trial_rewind(trial);
+	trial_run(trial);
+	return rig_status(rig)->jobs->on_cuda > before;
+}
+
 const Wire__Event *event_of(struct rig *rig, pid_t worker)
 {
 	const Wire__EventList *list = peer_ask(rig->peer, WIRE__REQUEST__BODY_LIST_EVENTS)->events;
@@ -93,6 +102,10 @@ struct rig *scripted_rig(const char *config, const char *commands)
 	struct rig *rig = rig_new(&(struct rig_options){ .backend = "auto" });
 	const char *script = path_in(rig, "gpu");
 	char text[2 * PATH_MAX];
+
+	/* The first launch counts fftd's descriptors, which needs workers that stay. */
+	rig_launch(rig);
+	rig_terminate(rig);
 
 	snprintf(text, sizeof(text), "#!/bin/sh\n%s\nexec '%s'\n", commands,
 	         rig_built("fftd-worker-cpu"));

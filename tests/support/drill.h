@@ -42,6 +42,9 @@ pid_t submit_stalled(struct rig *rig, struct trial *const *trials, int count);
 /* Waits for a submitted trial, which must succeed and be right. */
 void assert_ends_right(struct trial *trial);
 
+/* Runs a trial again, which must be right. Returns whether it was the GPU that did it. */
+bool runs_on_gpu(struct rig *rig, struct trial *trial);
+
 /* The fault of that worker among fftd's events. Valid as long as a rig_status(). */
 const Wire__Event *event_of(struct rig *rig, pid_t worker);
 

@@ -39,15 +39,6 @@ static bool is_in_state(struct rig *rig, const char *state, const char *serving)
 	return strcmp(status->state, state) == 0 && strcmp(status->serving, serving) == 0;
 }
 
-static void run_until_the_gpu_serves(struct rig *rig, struct trial *trial)
-{
-	uint64_t before = rig_status(rig)->jobs->on_cuda;
-
-	eventually(is_in_state(rig, "ready", "cuda"));
-	eventually(
-		(trial_rewind(trial), trial_run(trial), rig_status(rig)->jobs->on_cuda > before));
-}
-
 Test(faults_degraded, the_cpu_serves_from_the_start_until_the_gpu_appears)
 {
 	struct rig *rig = start_with_broken_gpu("");
@@ -61,7 +52,8 @@ Test(faults_degraded, the_cpu_serves_from_the_start_until_the_gpu_appears)
 	assert_fails(trial_execute(tied), FFTD_E_UNAVAILABLE, "exited with status 3");
 
 	mend_gpu(rig);
-	run_until_the_gpu_serves(rig, trial);
+	eventually(is_in_state(rig, "ready", "cuda"));
+	eventually(runs_on_gpu(rig, trial));
 	trial_run(tied);
 	trial_free(tied);
 	trial_free(trial);
@@ -85,7 +77,8 @@ Test(faults_degraded, the_cpu_finishes_the_job_of_a_gpu_that_is_gone)
 	eventually(is_in_state(rig, "degraded", "cpu"));
 
 	mend_gpu(rig);
-	run_until_the_gpu_serves(rig, trial);
+	eventually(is_in_state(rig, "ready", "cuda"));
+	eventually(runs_on_gpu(rig, trial));
 	trial_free(trial);
 	rig_stop(rig);
 }
@@ -133,7 +126,8 @@ Test(faults_degraded, jobs_can_be_made_to_fail_without_the_gpu)
 	assert_right(rig->client, describe(LARGE ", on cpu"), NULL);
 
 	mend_gpu(rig);
-	run_until_the_gpu_serves(rig, trial);
+	eventually(is_in_state(rig, "ready", "cuda"));
+	eventually(runs_on_gpu(rig, trial));
 	trial_free(trial);
 	rig_stop(rig);
 }
@@ -171,7 +165,7 @@ Test(faults_degraded, suspend_lets_go_of_the_gpu_and_resume_takes_it_back)
 	struct trial *trial = trial_new(rig->client, describe(LARGE), NULL);
 	pid_t worker = rig_worker(rig);
 
-	run_until_the_gpu_serves(rig, trial);
+	eventually(runs_on_gpu(rig, trial));
 	administer(rig, SUSPEND);
 	cr_assert(process_has_ended(worker));
 	assert_equal(rig_status(rig)->n_workers, 1);

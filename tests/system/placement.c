@@ -15,15 +15,6 @@ static struct rig *start_with_both_backends(void)
 	return rig_start_with(&(struct rig_options){ .backend = "auto" });
 }
 
-static bool runs_on_gpu(struct rig *rig, struct trial *trial)
-{
-	uint64_t before = rig_status(rig)->jobs->on_cuda;
-
-	trial_rewind(trial);
-	trial_run(trial);
-	return rig_status(rig)->jobs->on_cuda > before;
-}
-
 static int count_on_gpu(struct rig *rig, const char *description, int runs)
 {
 	struct trial *trial = trial_new(rig->client, describe("%s", description), NULL);
@@ -63,7 +54,7 @@ Test(placement, tiny_jobs_go_to_the_cpu_and_large_ones_to_the_gpu)
 
 	assert_equal(count_on_gpu(rig, TINY, 20), 0);
 	for (int runs = 0; !runs_on_gpu(rig, large); runs++)
-		cr_assert_lt(runs, 1000, "the GPU never gets the large job");
+		cr_assert_lt(runs, 100, "the GPU does not get the large job");
 	trial_free(large);
 	rig_stop(rig);
 }
@@ -79,7 +70,7 @@ static bool is_measured_on_both(struct rig *rig)
 Test(placement, a_plan_in_steady_use_is_measured_on_both_backends)
 {
 	struct rig *rig = start_with_both_backends();
-	struct trial *trial = trial_new(rig->client, describe("z2z 2048"), NULL);
+	struct trial *trial = trial_new(rig->client, describe("z2z 4096"), NULL);
 
 	eventually((runs_on_gpu(rig, trial), is_measured_on_both(rig)));
 	trial_free(trial);

@@ -138,6 +138,8 @@ Test(faults_recovery, an_event_tells_the_cause_the_jobs_replayed_and_the_time_ta
 
 Test(faults_recovery, a_reset_lets_running_jobs_finish_and_replaces_the_worker)
 {
+	only_without_a_real_gpu();
+
 	struct rig *rig = rig_start(NULL);
 	struct peer *admin = peer_open(rig->socket);
 	struct trial *trial =

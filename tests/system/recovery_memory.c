@@ -7,20 +7,6 @@
 SUITE(faults_shortage);
 SUITE(alone_shortage);
 
-static void run_again(struct trial *trial)
-{
-	trial_rewind(trial);
-	trial_run(trial);
-}
-
-/* Under auto, a plan stays away for a while from a GPU that has failed it. */
-static void run_until_the_gpu_serves(struct rig *rig, struct trial *trial)
-{
-	uint64_t before = rig_status(rig)->jobs->on_cuda;
-
-	eventually((run_again(trial), rig_status(rig)->jobs->on_cuda > before));
-}
-
 Test(faults_shortage, chunks_shrink_to_the_memory_that_is_allowed)
 {
 	only_with_a_gpu_or_its_imitation();
@@ -61,13 +47,13 @@ Test(faults_shortage, the_cpu_serves_while_the_gpu_has_none_and_no_longer)
 
 	drill_start(rig, DRILL(ERROR, .code = drill_error_code(ERROR_OF_MEMORY),
 	                       .primitive = PRIMITIVE(ALLOC), .repeat = UINT32_MAX));
-	eventually((run_again(trial), rig_status(rig)->drills_fired > 0));
+	eventually(!runs_on_gpu(rig, trial) && rig_status(rig)->drills_fired > 0);
 	assert_equal(rig_status(rig)->jobs->on_cuda, 0);
 	assert_fails(trial_execute(tied), FFTD_E_NO_MEMORY, "too little memory");
 
 	drill_start(rig, DRILL(KIND_NONE));
-	run_until_the_gpu_serves(rig, trial);
-	run_again(tied);
+	eventually(runs_on_gpu(rig, trial));
+	trial_run(tied);
 	assert_equal(rig_status(rig)->recoveries, 0);
 	trial_free(tied);
 	trial_free(trial);
@@ -121,7 +107,7 @@ Test(alone_shortage, a_job_is_right_while_another_program_fills_the_gpu)
 	trial_expect_success(trial, status);
 	trial_check(trial);
 
-	run_until_the_gpu_serves(rig, trial);
+	eventually(runs_on_gpu(rig, trial));
 	assert_equal(rig_worker(rig), worker);
 	assert_equal(rig_status(rig)->recoveries, 0);
 	trial_free(trial);

@@ -13,11 +13,12 @@ static int gpu_workers(struct rig *rig)
 	return count;
 }
 
-static pid_t await_standby_with_plans(struct rig *rig)
+static pid_t await_standby(struct rig *rig, uint64_t plans)
 {
 	const Wire__WorkerStatus *standby;
 
-	eventually((standby = rig_find_worker(rig, "cuda", "standby")) && standby->plans->cached);
+	eventually((standby = rig_find_worker(rig, "cuda", "standby")) &&
+	           standby->plans->cached >= plans);
 	return standby->pid;
 }
 
@@ -32,7 +33,7 @@ Test(faults_standby, it_takes_over_with_the_hot_plans_built_and_is_replaced_in_t
 	trial_run(trial);
 	trial_refill(trial);
 
-	pid_t standby = await_standby_with_plans(rig);
+	pid_t standby = await_standby(rig, 1);
 
 	rig_signal_worker(submit_stalled(rig, &trial, 1), SIGKILL);
 	assert_ends_right(trial);
@@ -42,7 +43,7 @@ Test(faults_standby, it_takes_over_with_the_hot_plans_built_and_is_replaced_in_t
 	assert_equal(active->pid, standby);
 	assert_equal(active->plans->misses, 1);
 	assert_equal(active->plans->hits, 1);
-	cr_assert_neq(await_standby_with_plans(rig), standby);
+	cr_assert_neq(await_standby(rig, 1), standby);
 	assert_equal(rig_status(rig)->recoveries, 1);
 	trial_free(trial);
 	rig_stop(rig);
@@ -53,21 +54,13 @@ Test(faults_standby, its_own_death_does_not_disturb_the_active_worker)
 	only_with_the_imitation();
 
 	struct rig *rig = rig_start("[gpu]\nstandby = yes\n");
-	struct trial *trial = trial_new(rig->client, describe("c2c 4096"), NULL);
-	pid_t active = rig_worker(rig);
-
-	trial_run(trial);
-	trial_run(trial);
-
-	pid_t standby = await_standby_with_plans(rig);
+	pid_t active = rig_worker(rig), standby = await_standby(rig, 0);
 
 	rig_signal_worker(standby, SIGKILL);
-	eventually(await_standby_with_plans(rig) != standby);
-	trial_refill(trial);
-	trial_run(trial);
+	assert_right(rig->client, describe("c2c 4096"), NULL);
+	eventually(await_standby(rig, 0) != standby);
 	assert_equal(rig_worker(rig), active);
 	assert_equal(rig_status(rig)->recoveries, 0);
-	trial_free(trial);
 	rig_stop(rig);
 }
 

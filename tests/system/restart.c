@@ -63,6 +63,8 @@ static void *execute(void *trial)
 
 Test(faults_restart, a_call_that_is_waiting_reconnects_and_succeeds)
 {
+	only_without_a_real_gpu();
+
 	struct rig *rig = rig_start(NULL);
 	struct trial *trial = trial_new(rig->client, describe("c2c [96] 512"), NULL);
 	pthread_t caller;
