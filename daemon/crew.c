@@ -87,7 +87,9 @@ static void start_standby(struct crew *crew)
 {
 	struct error error;
 
-	if (!(crew->standby = hire(crew, &error)))
+	if ((crew->standby = hire(crew, &error)))
+		crew->standby->started_second = true;
+	else
 		back_off(&crew->standby_backoff);
 }
 
@@ -238,7 +240,7 @@ void crew_worker_lost(struct crew *crew, struct worker *worker)
 
 static void note_failed_start(struct crew *crew, const struct worker *worker)
 {
-	if (worker_is_ready(crew->active))
+	if (worker->started_second)
 		log_line(crew->standby_backoff.failures == 1 ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
 		         "running without a standby, which cannot start: %s", worker->cause);
 	else if (!crew->suspended &&

@@ -151,6 +151,8 @@ static struct assignment take_back(struct worker *worker, uint16_t slot)
 		assignment.job->worker = NULL;
 		worker->in_isolation = false;
 	}
+	if (assignment.plan && worker->crew->device == DEVICE_GPU)
+		assignment.plan->rehearsed = true; /* even in vain: its jobs wait no longer */
 	return assignment;
 }
 
@@ -209,6 +211,17 @@ static void flush(struct worker *worker)
 	give(worker, (struct order){ .kind = ORDER_FLUSH }, (struct assignment){ 0 });
 }
 
+bool worker_prepare(struct worker *worker, struct plan *plan, uint32_t flags)
+{
+	if (worker->pending[ORDER_PREPARE])
+		return true;
+	if (!introduce_plan(worker, plan))
+		return false;
+	give(worker, (struct order){ .kind = ORDER_PREPARE, .flags = flags, .plan = plan->id },
+	     (struct assignment){ .plan = plan_ref(plan) });
+	return true;
+}
+
 static void prepare_a_hot_plan(struct worker *worker)
 {
 	enum device device = worker->crew->device,
@@ -222,15 +235,10 @@ static void prepare_a_hot_plan(struct worker *worker)
 		                         plan_allows(plan, other) &&
 		                         !*worker->server->crews[other].down;
 
-		if (plan->heat[device] < HOT_JOBS || !plan_allows(plan, device) ||
-		    belongs_elsewhere || table_get(&worker->plans, plan->id) ||
-		    !introduce_plan(worker, plan))
-			continue;
-		give(worker,
-		     (struct order){
-			     .kind = ORDER_PREPARE, .flags = plan->last_flags, .plan = plan->id },
-		     (struct assignment){ .plan = plan_ref(plan) });
-		return;
+		if (plan->heat[device] >= HOT_JOBS && plan_allows(plan, device) &&
+		    !belongs_elsewhere && !table_get(&worker->plans, plan->id) &&
+		    worker_prepare(worker, plan, plan->last_flags))
+			return;
 	}
 }
 

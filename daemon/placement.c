@@ -3,8 +3,8 @@
 #include "proto/util.h"
 
 #define GPU_GUESS_BYTES (64 * KIB)
-#define FASTEST_GPU_JOB_NS (8 * MICROSECOND) /* a launch and its completion, with no work at all \
-	                                      */
+/* A launch and its completion, with no work at all. */
+#define FASTEST_GPU_JOB_NS (8 * MICROSECOND)
 
 enum {
 	TRIAL_JOBS = 4, /* the first finds its worker asleep and its caches cold */

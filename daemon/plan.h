@@ -38,6 +38,8 @@ struct plan {
 	uint32_t last_flags;
 	int64_t jobs;
 	int heat[DEVICES];
+	bool rehearsed; /* the GPU's standby has built it, so its kernels are compiled and on disk
+	                 */
 	struct placement placement;
 };
 

@@ -5,6 +5,7 @@
 
 #define SLICE_NS (50 * MICROSECOND) /* between looks at the sockets */
 #define WATCH_NS (2 * MILLISECOND)  /* after a client's last job */
+#define EARLY_NS (300 * MICROSECOND)
 
 enum {
 	JOBS_PER_TURN = 8
@@ -13,6 +14,7 @@ enum {
 void poller_init(struct server *server)
 {
 	uv_idle_init(server->loop, &server->poller.idle);
+	uv_timer_init(server->loop, &server->poller.alarm);
 	list_init(&server->poller.sessions);
 	server->poller.cores = core_count();
 }
@@ -66,6 +68,42 @@ static bool ask_for_bells(struct server *server)
 	return quiet;
 }
 
+/* When the session's oldest job should be done, if it is on the GPU, whose times are steady. */
+static int64_t expected_ns(const struct session *session)
+{
+	const struct job *job = list_first(&session->jobs, struct job, session_node);
+
+	if (!job || !job->worker || job->worker->crew->device != DEVICE_GPU)
+		return 0;
+	return job->started_ns + job->plan->placement.cost[DEVICE_GPU].alone_ns;
+}
+
+static void on_alarm(uv_timer_t *alarm)
+{
+	struct server *server = container_of(alarm, struct server, poller.alarm);
+	int64_t now = now_ns(), soon_ns = now + poller_client_poll_us(server) * MICROSECOND;
+
+	list_for_each (session, &server->poller.sessions, struct session, polled_node)
+		if (expected_ns(session) > now && expected_ns(session) < soon_ns)
+			link_send(&session->link, NULL, -1);
+	poller_wake(server);
+}
+
+/* Waking fftd and then a client takes a tenth of a millisecond, so both get up a little early. */
+static void set_alarm(struct server *server, int64_t now)
+{
+	int64_t first_ns = NEVER;
+
+	list_for_each (session, &server->poller.sessions, struct session, polled_node)
+		if (expected_ns(session) > now)
+			first_ns = min64(first_ns, expected_ns(session));
+	if (first_ns == NEVER || !poller_client_poll_us(server))
+		return;
+	uv_update_time(server->loop);
+	uv_timer_start(&server->poller.alarm, on_alarm,
+	               max64(first_ns - now - EARLY_NS, 0) / MILLISECOND, 0);
+}
+
 static void on_idle(uv_idle_t *idle)
 {
 	struct server *server = container_of(idle, struct server, poller.idle);
@@ -84,8 +122,10 @@ static void on_idle(uv_idle_t *idle)
 			server->config.poll_ns * (server->jobs.unfinished ? RESULT_POLL_FACTOR : 1);
 	} while (patient && now - start_ns < SLICE_NS);
 	forget_quiet_sessions(server, now);
-	if (!patient && ask_for_bells(server))
-		uv_idle_stop(idle);
+	if (patient || !ask_for_bells(server))
+		return;
+	uv_idle_stop(idle);
+	set_alarm(server, now);
 }
 
 void poller_wake(struct server *server)

@@ -14,6 +14,7 @@ struct session;
 
 struct poller {
 	uv_idle_t idle;
+	uv_timer_t alarm;
 	struct list sessions;
 	int session_count, cores;
 	int64_t worked_ns;

@@ -94,7 +94,7 @@ static enum fftd_status fill_handle(struct session *session, struct handle *hand
 		            "the plan asks for the %s backend, but this fftd runs only %s",
 		            backend_name(description.backend),
 		            backend_name(server->config.backend));
-	return table_add(&session->plans, message->id, handle) ? FFTD_OK : fail_no_memory(error);
+	return FFTD_OK;
 }
 
 static enum fftd_status add_plan(struct session *session, const Wire__AddPlan *message,
@@ -107,6 +107,8 @@ static enum fftd_status add_plan(struct session *session, const Wire__AddPlan *m
 
 	enum fftd_status status = fill_handle(session, handle, message, error);
 
+	if (!status && !table_add(&session->plans, message->id, handle))
+		status = fail_no_memory(error);
 	if (status)
 		handle_free(handle);
 	return status;

@@ -67,6 +67,20 @@ static void dequeue(struct job *job)
 	list_remove(&job->queue_node);
 }
 
+/* A job that is being replayed goes first. */
+static void enqueue(struct job *job, struct crew *crew, int64_t now_ns)
+{
+	dequeue(job);
+	job->crew = crew;
+	job->queued_ns = crew->wanted_ns = now_ns;
+	crew->queued++;
+	crew->server->unsettled |= crew->released;
+	if (job->strikes)
+		list_prepend(&crew->queue, &job->queue_node);
+	else
+		list_append(&crew->queue, &job->queue_node);
+}
+
 static void end(struct job *job, const struct error *error)
 {
 	dequeue(job);
@@ -86,17 +100,8 @@ static void place(struct job *job, int64_t now_ns)
 		end(job, &error);
 		return;
 	}
-	if (crew == job->crew)
-		return;
-	dequeue(job);
-	job->crew = crew;
-	job->queued_ns = crew->wanted_ns = now_ns;
-	crew->queued++;
-	server->unsettled |= crew->released;
-	if (job->strikes)
-		list_prepend(&crew->queue, &job->queue_node);
-	else
-		list_append(&crew->queue, &job->queue_node);
+	if (crew != job->crew)
+		enqueue(job, crew, now_ns);
 }
 
 void scheduler_note_room(struct session *session)
@@ -145,6 +150,19 @@ static bool may_decline(const struct job *job, const struct crew *crew)
 	       worker_is_ready(crew->server->crews[DEVICE_CPU].active);
 }
 
+/*
+ * Compiling a new plan's kernels can stall a GPU worker for half a second, but the driver keeps
+ * them on disk. So the standby builds the plan first, and the active worker then takes a
+ * millisecond.
+ */
+static bool awaits_rehearsal(struct job *job, const struct crew *crew)
+{
+	if (!worker_is_ready(crew->standby))
+		job->plan->rehearsed |= crew->device == DEVICE_GPU;
+	return crew->device == DEVICE_GPU && !job->plan->rehearsed &&
+	       worker_prepare(crew->standby, job->plan, job->flags);
+}
+
 /* A suspect at the head of the queue holds back the rest until the worker is empty. */
 static void feed(struct crew *crew)
 {
@@ -157,6 +175,11 @@ static void feed(struct crew *crew)
 
 		if (!worker_has_room(worker) || (suspect && worker->pending[ORDER_JOB]))
 			break;
+		if (awaits_rehearsal(job, crew)) {
+			if (may_decline(job, crew))
+				enqueue(job, &crew->server->crews[DEVICE_CPU], now_ns());
+			continue;
+		}
 		dequeue(job);
 		if (worker_run(worker, job, may_decline(job, crew)))
 			worker->in_isolation = suspect;

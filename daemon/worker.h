@@ -45,6 +45,7 @@ struct worker {
 	char cause[CAUSE_BYTES]; /* of its loss, if that is known */
 	bool gave_up;            /* it named that cause itself */
 	bool failed_to_start;
+	bool started_second; /* beside another, which may be why it could not */
 	uint64_t event;
 
 	struct link link;
@@ -88,6 +89,9 @@ static inline bool worker_is_idle(const struct worker *worker)
 /* False if fftd has no memory or descriptor with which to tell it. */
 bool worker_run(struct worker *worker, struct job *job, bool may_decline);
 bool worker_has_room(const struct worker *worker);
+
+/* Has it build the plan, unless it is building another. False if it cannot be told of the plan. */
+bool worker_prepare(struct worker *worker, struct plan *plan, uint32_t flags);
 void worker_cancel(struct worker *worker, const struct job *job);
 void worker_drill(struct worker *worker, const Wire__Drill *drill);
 void worker_forget_buffer(struct worker *worker, const struct buffer *buffer);

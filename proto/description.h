@@ -40,8 +40,8 @@ enum fftd_status description_misfit(const struct fftd_description *description, 
  * Narrows it to indices [first, first + count) of a batch axis. `offsets` receives, for each side,
  * the distance from the lowest byte of the whole to the lowest byte of the slice.
  */
-void description_slice(struct fftd_description *description, int index, int64_t first, int64_t count,
-                       int64_t offsets[SIDES]);
+void description_slice(struct fftd_description *description, int index, int64_t first,
+                       int64_t count, int64_t offsets[SIDES]);
 
 /* Whether, with both sides at one address, each transform writes over no input but its own. */
 bool description_can_overwrite(const struct fftd_description *description);

@@ -400,7 +400,7 @@ static void listen_for_replies(struct fftd_client *client, int64_t until_ns)
 {
 	struct connection *connection = &client->connection;
 
-	if (connection->rings && !connection->socket_calls)
+	if (connection->rings && connection->calls.count && !connection->socket_calls)
 		spin(client, until_ns);
 
 	bool answered = read_ring(client);

@@ -8,8 +8,8 @@
 
 #define SLICE_BYTES (128 * KIB)
 #define MIN_SHARED_BYTES MIB
-#define LINGER_NS (100 * MICROSECOND) /* the pieces of one job follow each other sooner than this \
-	                               */
+/* The pieces of one job follow each other sooner than this. */
+#define LINGER_NS (100 * MICROSECOND)
 
 struct copy {
 	const struct move *move;

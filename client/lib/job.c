@@ -6,6 +6,7 @@
 #include "client/lib/reach.h"
 
 #define BYPASS_CACHE_BYTES (16 * MIB)
+#define PAUSE_NS (500 * MICROSECOND)
 
 enum {
 	MAX_LOSSES = 32 /* beyond this, the job may be what brings fftd down */
@@ -193,6 +194,7 @@ static bool send_piece(struct fftd_client *client, struct piece *piece)
 	const struct job *job = piece->job;
 	struct remote *remotes[SIDES + 1];
 	int64_t offsets[SIDES] = { 0 };
+	uint64_t ids[SIDES + 1] = { 0 };
 
 	if (job->route->pieces > 1) {
 		struct fftd_description slice = job->route->whole;
@@ -200,18 +202,22 @@ static bool send_piece(struct fftd_client *client, struct piece *piece)
 		route_slice(job->route, piece - job->pieces, &slice, offsets);
 	}
 	list_remotes(piece, remotes);
-	for (int i = 0; i <= SIDES; i++)
-		if (remotes[i] && !remote_ensure(client, remotes[i]))
+	for (int i = 0; i <= SIDES; i++) {
+		if (!remotes[i])
+			continue;
+		if (!remote_ensure(client, remotes[i]))
 			return false;
+		ids[i] = remotes[i]->id;
+	}
 	for (int side = 0; side < SIDES; side++)
 		if (remotes[side] && !job->sides[side].staged)
 			offsets[side] += job->sides[side].memory - job->sides[side].shared->memory;
 
 	struct ring_job entry = {
-		.plan = remotes[SIDES]->id,
-		.in_buffer = remotes[SIDE_IN] ? remotes[SIDE_IN]->id : 0,
+		.plan = ids[SIDES],
+		.in_buffer = ids[SIDE_IN],
 		.in_offset = offsets[SIDE_IN],
-		.out_buffer = remotes[SIDE_OUT] ? remotes[SIDE_OUT]->id : 0,
+		.out_buffer = ids[SIDE_OUT],
 		.out_offset = offsets[SIDE_OUT],
 		.flags = job->flags,
 	};
@@ -223,13 +229,20 @@ static bool send_piece(struct fftd_client *client, struct piece *piece)
 	return true;
 }
 
-/* An overwriting job that is sent to a dead fftd could not be told from one that it had begun. */
+/*
+ * A job that is sent to a dead fftd cannot be told from one that it had begun. So the socket is
+ * looked at first after a pause, and always before a job that could not be sent again.
+ */
 static bool may_send(const struct fftd_client *client, const struct job *job)
 {
 	const struct connection *connection = &client->connection;
 
-	return connection->state != CONNECTION_DOWN && client->pieces_sent < connection->max_jobs &&
-	       !((job->flags & FFTD_OVERWRITE) && connection_is_dead(connection));
+	if (connection->state == CONNECTION_DOWN || client->pieces_sent >= connection->max_jobs)
+		return false;
+
+	bool paused = now_ns() > connection->heard_ns + PAUSE_NS;
+
+	return !((paused || (job->flags & FFTD_OVERWRITE)) && connection_is_dead(connection));
 }
 
 /* ---- Staging ---- */

@@ -34,7 +34,7 @@ static inline struct traits gpu_traits(const Control__Setup *setup)
 {
 	return (struct traits){
 		.discrete = true,
-		.express_lanes = 16,
+		.express_lanes = 12,
 		.bulk_lanes = setup->streams,
 		.threads = 1,
 		.express_bytes = 256 * KIB,
@@ -80,7 +80,7 @@ int backend_pin(void *host, int64_t bytes, void **device);
 void backend_unpin(void *host);
 
 /* A plan owns no work area, and may run on several lanes at once. */
-int backend_plan(const struct fft_key *key, struct backend_plan **plan, int64_t *work_bytes);
+int backend_plan(const struct fft_key *key, struct backend_plan **made, int64_t *work_bytes);
 void backend_tune(struct backend_plan *plan); /* while it is in use */
 void backend_unplan(struct backend_plan *plan);
 

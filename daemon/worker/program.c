@@ -145,18 +145,18 @@ static bool as_rows(const struct array *array, struct copy *rows, struct array *
 	return height == 1 || (rows->width >= MIN_COPY_WIDTH && rows->from_pitch <= INT32_MAX);
 }
 
+/* Input with gaps is left to the first move, which reads it faster than a pitched copy does. */
 static void load(struct builder *b)
 {
 	struct array compact;
 	struct copy rows;
 
 	if (!b->options->copies || array_elements(&b->data.array) == 0 ||
-	    !as_rows(&b->data.array, &rows, &compact))
+	    !as_rows(&b->data.array, &rows, &compact) || rows.height > 1)
 		return;
 
 	struct view target = scratch_for(b, &compact);
 
-	rows.to_pitch = rows.width;
 	add_step(b, STEP_COPY, lowest_byte(&b->data), lowest_byte(&target))->copy = rows;
 	b->data = target;
 }

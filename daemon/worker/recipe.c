@@ -10,7 +10,7 @@ enum {
 	THREADED_FFT_BYTES = 1024 * 1024,
 	/* Neighbouring columns that make a pitched copy, or a fetched cache line, worth its cost.
 	 */
-	MIN_COLUMNS_ACROSS_LINK = 512,
+	MIN_COLUMNS_ACROSS_LINK = 256,
 	MIN_COLUMNS = 16,
 };
 

@@ -100,12 +100,15 @@ static int acquire(struct engine *engine, struct task *task)
 		task->order.kind == ORDER_PROBE ? &engine->probe_cache : &engine->cache;
 	const struct recipe *recipe = task->recipe;
 
+	task->plan_count = 0;
 	task->plans = calloc(recipe->ffts.count + 1, sizeof(*task->plans));
 	if (!task->plans)
 		return backend_no_memory;
-	for (int i = 0; i < recipe->ffts.count; i++, task->plan_count++)
+	for (int i = 0; i < recipe->ffts.count; i++) {
 		if (!(task->plans[i] = cache_acquire(cache, &recipe->ffts.keys[i])))
 			return backend_no_memory;
+		task->plan_count = i + 1;
+	}
 	if (!recipe->spill_bytes || task->memory[OPERAND_SPILL] ||
 	    task->order.kind == ORDER_PREPARE)
 		return 0;

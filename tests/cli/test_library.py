@@ -61,7 +61,7 @@ def test_library_has_a_soname_and_needs_only_libc_and_protobuf_c():
 
 def test_example_builds_with_pkg_config_and_runs(fftctl):
     flags = tool("pkg-config", "--cflags", "--libs", BUILD / "fftd.pc").split()
-    if f"-I{INCLUDE}" not in flags:
+    if f"-I{INCLUDE}" not in flags or f"-L{BUILD}" not in flags:
         pytest.skip("fftd.pc describes a build that was made somewhere else")
     tool("cc", *sanitizer_flags(), HELLO, "-o", "hello", *flags, "-lm")
     path = f"{BUILD}:{os.environ.get('LD_LIBRARY_PATH', '')}"

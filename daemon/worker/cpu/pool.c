@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -24,13 +25,15 @@ static struct {
 	pthread_mutex_t lock;
 	pthread_cond_t work;
 	struct list waiting;
+	_Atomic int waiting_count;
+	int64_t poll_ns;
 	bool stopping;
 	int wake_fd;
 	struct queue *lanes;
 	int lane_count;
 	pthread_t *threads;
 	int thread_count;
-} pool = { .lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER };
+} pool = { .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .work = PTHREAD_COND_INITIALIZER };
 
 static void run(struct queue *queue)
 {
@@ -39,15 +42,36 @@ static void run(struct queue *queue)
 	queue->count = 0;
 }
 
+static struct queue *take_queue(void)
+{
+	struct queue *queue = list_first(&pool.waiting, struct queue, node);
+
+	if (queue) {
+		list_remove(&queue->node);
+		pool.waiting_count--;
+	}
+	return queue;
+}
+
+/*
+ * Waking all threads takes as long as a job of some megabytes, so they stay up for a while. There
+ * is one for every core, so each gives way to anything else that could run.
+ */
 static struct queue *next_queue(void)
 {
-	struct queue *queue;
+	struct queue *queue = NULL;
 
+	for (int64_t until_ns = now_ns() + pool.poll_ns; now_ns() < until_ns; sched_yield()) {
+		if (pool.waiting_count && pthread_mutex_trylock(&pool.lock) == 0) {
+			queue = take_queue();
+			pthread_mutex_unlock(&pool.lock);
+		}
+		if (queue)
+			return queue;
+	}
 	pthread_mutex_lock(&pool.lock);
-	while (!(queue = list_first(&pool.waiting, struct queue, node)) && !pool.stopping)
+	while (!(queue = take_queue()) && !pool.stopping)
 		pthread_cond_wait(&pool.work, &pool.lock);
-	if (queue)
-		list_remove(&queue->node);
 	pthread_mutex_unlock(&pool.lock);
 	return queue;
 }
@@ -62,8 +86,9 @@ static void *serve(void *unused)
 	return unused;
 }
 
-int pool_open(int lanes, int threads, int wake_fd)
+int pool_open(int lanes, int threads, int wake_fd, int64_t poll_ns)
 {
+	pool.poll_ns = poll_ns;
 	list_init(&pool.waiting);
 	pool.wake_fd = wake_fd;
 	pool.lanes = calloc(lanes, sizeof(*pool.lanes));
@@ -122,6 +147,7 @@ void pool_commit(int lane)
 	pool.lanes[lane].committed = true;
 	pthread_mutex_lock(&pool.lock);
 	list_append(&pool.waiting, &pool.lanes[lane].node);
+	pool.waiting_count++;
 	pthread_mutex_unlock(&pool.lock);
 	pthread_cond_signal(&pool.work);
 }

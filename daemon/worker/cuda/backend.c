@@ -1,6 +1,8 @@
 /*
- * The CUDA backend. A lane is a stream. Each chunk ends with the stream writing a ticket to host
- * memory, which is far cheaper to watch than an event, and is never written after a fault.
+ * The CUDA backend. Each lane computes on a stream of its own. Copies share one stream for each
+ * direction, so that they queue up for the link instead of splitting it and all finishing at once.
+ * A chunk ends with its lane's stream writing a ticket to host memory, which is far cheaper to
+ * watch than an event, and is never written after a fault.
  */
 #include "daemon/worker/backend.h"
 
@@ -17,17 +19,21 @@
 /* A missing ticket may mean a fault, so a chunk this old also gets its stream asked. */
 #define QUERY_INTERVAL_NS (2 * MILLISECOND)
 
-struct stream {
+/* One lane. */
+struct queue {
 	alignas(128) _Atomic uint32_t reached; /* written by the device */
 	alignas(128) uint32_t ticket;
 	CUdeviceptr reached_address;
-	cudaStream_t handle;
+	cudaStream_t stream;
+	cudaStream_t current; /* which has the chunk's latest step */
+	cudaEvent_t handover;
 	int64_t query_age_ns;
 };
 
 static struct {
-	struct stream *streams; /* pinned */
-	int count;
+	struct queue *lanes; /* pinned */
+	cudaStream_t inward, outward;
+	int count, express_count;
 	CUresult (*write_value)(CUstream, CUdeviceptr, cuuint32_t, unsigned);
 } cuda;
 
@@ -46,29 +52,46 @@ static int find_write_value(void)
 	return code || *function ? code : cudaErrorNotSupported;
 }
 
-static int open_streams(const struct traits *traits)
+static int open_lane(struct queue *queue, const struct queue *mapped, int priority)
+{
+	*queue = (struct queue){ .reached_address = (uintptr_t)&mapped->reached };
+	return cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking, priority)
+	               ?: cudaEventCreateWithFlags(&queue->handover, cudaEventDisableTiming);
+}
+
+static int open_lanes(const struct traits *traits)
 {
 	int count = traits->express_lanes + traits->bulk_lanes, lowest, highest;
-	int64_t bytes = round_up(count * sizeof(struct stream), 64 * KIB);
-	struct stream *mapped = NULL;
+	int64_t bytes = round_up(count * sizeof(struct queue), 64 * KIB);
+	struct queue *mapped = NULL;
 
-	cuda.streams = aligned_alloc(64 * KIB, bytes);
-	if (!cuda.streams)
+	cuda.express_count = traits->express_lanes;
+	cuda.lanes = aligned_alloc(64 * KIB, bytes);
+	if (!cuda.lanes)
 		return backend_no_memory;
 
 	int code = cudaDeviceGetStreamPriorityRange(&lowest, &highest);
 
-	code = code ?: backend_pin(cuda.streams, bytes, (void **)&mapped);
-	for (; !code && cuda.count < count; cuda.count++) {
-		struct stream *stream = &cuda.streams[cuda.count];
-
-		*stream = (struct stream){ .reached_address =
-			                           (uintptr_t)&mapped[cuda.count].reached };
-		code = cudaStreamCreateWithPriority(&stream->handle, cudaStreamNonBlocking,
-		                                    cuda.count < traits->express_lanes ? highest
-		                                                                       : lowest);
-	}
+	code = code ?: (int)cudaStreamCreateWithFlags(&cuda.inward, cudaStreamNonBlocking);
+	code = code ?: (int)cudaStreamCreateWithFlags(&cuda.outward, cudaStreamNonBlocking);
+	code = code ?: backend_pin(cuda.lanes, bytes, (void **)&mapped);
+	for (; !code && cuda.count < count; cuda.count++)
+		code = open_lane(&cuda.lanes[cuda.count], &mapped[cuda.count],
+		                 cuda.count < traits->express_lanes ? highest : lowest);
 	return code;
+}
+
+/*
+ * Streams that share a hardware queue wait for each other, and there are only 8 by default. But
+ * each queue for copies adds tens of milliseconds to starting a worker and to reaping one.
+ */
+static void choose_queues(const struct traits *traits)
+{
+	char count[16];
+
+	snprintf(count, sizeof(count), "%d", traits->express_lanes + traits->bulk_lanes + 2);
+	setenv("CUDA_DEVICE_MAX_CONNECTIONS", count, false);
+	setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "2", false);
 }
 
 enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct traits *traits,
@@ -79,9 +102,7 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 
 	(void)wake_fd;
 	*traits = gpu_traits(setup);
-	/* Streams beyond the default of 8 would share queues, and small jobs wait for large ones.
-	 */
-	setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+	choose_queues(traits);
 	if (cudaDriverGetVersion(&driver) || driver == 0)
 		return fail(error, FFTD_E_UNAVAILABLE, "no NVIDIA driver is installed");
 
@@ -89,7 +110,7 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 
 	code = code ?: (int)cudaGetDeviceProperties(&properties, 0);
 	code = code ?: find_write_value();
-	code = code ?: open_streams(traits);
+	code = code ?: open_lanes(traits);
 	code = code ?: (int)kernels_load();
 	if (code)
 		return fail(error, FFTD_E_UNAVAILABLE, "%s (%d)", cudaGetErrorString(code), code);
@@ -99,10 +120,14 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 
 void backend_close(void)
 {
-	for (int i = 0; i < cuda.count; i++)
-		cudaStreamDestroy(cuda.streams[i].handle);
-	backend_unpin(cuda.streams);
-	free(cuda.streams);
+	for (int i = 0; i < cuda.count; i++) {
+		cudaStreamDestroy(cuda.lanes[i].stream);
+		cudaEventDestroy(cuda.lanes[i].handover);
+	}
+	cudaStreamDestroy(cuda.inward);
+	cudaStreamDestroy(cuda.outward);
+	backend_unpin(cuda.lanes);
+	free(cuda.lanes);
 }
 
 /* cuFFT would take an error left behind by an earlier call for its own. */
@@ -139,12 +164,11 @@ void backend_unpin(void *host)
 	settled(cudaHostUnregister(host));
 }
 
-static cudaError_t launch_copy(const struct step *step, const struct operands *operands,
+static cudaError_t launch_copy(const struct copy *copy, const struct operands *operands,
                                cudaStream_t stream)
 {
-	const struct copy *copy = &step->copy;
 	enum cudaMemcpyKind kind =
-		step->from.place == PLACE_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+		stream == cuda.inward ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
 
 	if (copy->height == 1)
 		return cudaMemcpyAsync(operands->to, operands->from, copy->width, kind, stream);
@@ -152,15 +176,40 @@ static cudaError_t launch_copy(const struct step *step, const struct operands *o
 	                         copy->width, copy->height, kind, stream);
 }
 
+/* Makes `stream` wait for the chunk's steps so far, if they were on another. */
+static int continue_on(struct queue *queue, cudaStream_t stream)
+{
+	int code = 0;
+
+	if (queue->current && queue->current != stream)
+		code = settled(cudaEventRecord(queue->handover, queue->current)
+		                       ?: cudaStreamWaitEvent(stream, queue->handover, 0));
+	if (!code)
+		queue->current = stream;
+	return code;
+}
+
+static cudaStream_t stream_for(int lane, const struct step *step)
+{
+	if (lane >= cuda.express_count && step->from.place == PLACE_IN)
+		return cuda.inward;
+	return step->kind == STEP_COPY ? cuda.outward : cuda.lanes[lane].stream;
+}
+
 int backend_step(int lane, const struct step *step, const struct operands *operands)
 {
-	cudaStream_t stream = cuda.streams[lane].handle;
+	cudaStream_t stream = stream_for(lane, step);
+	bool crosses_link = step->from.place == PLACE_IN || step->to.place == PLACE_OUT;
+	int code = continue_on(&cuda.lanes[lane], stream);
 
+	if (code)
+		return code;
 	switch (step->kind) {
 	case STEP_COPY:
-		return settled(launch_copy(step, operands, stream));
+		return settled(launch_copy(&step->copy, operands, stream));
 	case STEP_MOVE:
-		return settled(launch_move(&step->move, operands->from, operands->to, stream));
+		return settled(launch_move(&step->move, operands->from, operands->to, crosses_link,
+		                           stream));
 	case STEP_FFT:
 		return fft_launch(&step->fft, operands, stream);
 	case STEP_EDGES:
@@ -171,36 +220,43 @@ int backend_step(int lane, const struct step *step, const struct operands *opera
 
 int backend_commit(int lane)
 {
-	struct stream *stream = &cuda.streams[lane];
+	struct queue *queue = &cuda.lanes[lane];
+	int code = continue_on(queue, queue->stream);
 
-	stream->query_age_ns = QUERY_INTERVAL_NS;
-	return cuda.write_value(stream->handle, stream->reached_address, ++stream->ticket,
+	if (code)
+		return code;
+	queue->current = NULL;
+	queue->query_age_ns = QUERY_INTERVAL_NS;
+	return cuda.write_value(queue->stream, queue->reached_address, ++queue->ticket,
 	                        CU_STREAM_WRITE_VALUE_DEFAULT);
 }
 
 int backend_poll(int lane, int64_t age_ns, bool *done)
 {
-	struct stream *stream = &cuda.streams[lane];
+	struct queue *queue = &cuda.lanes[lane];
 
-	*done = atomic_load_explicit(&stream->reached, memory_order_acquire) == stream->ticket;
-	if (*done || age_ns < stream->query_age_ns)
+	*done = atomic_load_explicit(&queue->reached, memory_order_acquire) == queue->ticket;
+	if (*done || age_ns < queue->query_age_ns)
 		return 0;
-	stream->query_age_ns = age_ns + QUERY_INTERVAL_NS;
+	queue->query_age_ns = age_ns + QUERY_INTERVAL_NS;
 
-	cudaError_t state = cudaStreamQuery(stream->handle);
+	cudaError_t state = cudaStreamQuery(queue->stream);
 
 	return state == cudaErrorNotReady ? 0 : settled(state);
 }
 
 int backend_drain(int lane)
 {
+	cudaStream_t last = cuda.lanes[lane].current ?: cuda.lanes[lane].stream;
+
+	cuda.lanes[lane].current = NULL;
 	cudaGetLastError();
-	return cudaStreamSynchronize(cuda.streams[lane].handle);
+	return cudaStreamSynchronize(last);
 }
 
 void backend_trap(void)
 {
-	launch_trap(cuda.streams[0].handle);
+	launch_trap(cuda.lanes[0].stream);
 }
 
 /* Despite its name, this destroys only the context of this process. */

@@ -1,12 +1,15 @@
 #include "daemon/worker/cuda/kernels.h"
 
+#include <algorithm>
 #include <initializer_list>
 
 namespace
 {
 
 constexpr int block_threads = 256;
-constexpr int64_t max_blocks = 1 << 16;
+constexpr int64_t max_threads = 1 << 24;
+/* Enough to fill the link. More would only crowd out the other direction, and other jobs. */
+constexpr int64_t link_threads = 1 << 14;
 
 template <typename Real> struct alignas(2 * sizeof(Real)) Complex {
 	Real re, im;
@@ -109,10 +112,9 @@ const void *const edges_kernels[2] = { (void *)edges_kernel<float>, (void *)edge
 
 cudaError_t launch(const void *kernel, int64_t threads, void **arguments, cudaStream_t stream)
 {
-	int64_t blocks = (threads + block_threads - 1) / block_threads;
+	int64_t blocks = (std::min(threads, max_threads) + block_threads - 1) / block_threads;
 
-	return cudaLaunchKernel(kernel, dim3(blocks < max_blocks ? blocks : max_blocks),
-	                        dim3(block_threads), arguments, 0, stream);
+	return cudaLaunchKernel(kernel, dim3(blocks), dim3(block_threads), arguments, 0, stream);
 }
 
 } // namespace
@@ -129,15 +131,17 @@ cudaError_t kernels_load(void)
 	return cudaSuccess;
 }
 
-cudaError_t launch_move(const struct move *move, const char *from, char *to, cudaStream_t stream)
+cudaError_t launch_move(const struct move *move, const char *from, char *to, bool crosses_link,
+                        cudaStream_t stream)
 {
 	int64_t elements = 1;
 	void *arguments[] = { const_cast<struct move *>(move), &elements, &from, &to };
 
 	for (int i = 0; i < move->rank; i++)
 		elements *= move->axes[i].count;
-	return launch(move_kernels[type_is_double(move->to_type)][elements > UINT32_MAX], elements,
-	              arguments, stream);
+	return launch(move_kernels[type_is_double(move->to_type)][elements > UINT32_MAX],
+	              crosses_link ? std::min(elements, link_threads) : elements, arguments,
+	              stream);
 }
 
 cudaError_t launch_edges(const struct edges *edges, char *rows, cudaStream_t stream)

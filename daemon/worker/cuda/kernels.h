@@ -13,7 +13,8 @@ extern "C" {
 /* Loads them now, which otherwise would stall the first job to use each. */
 cudaError_t kernels_load(void);
 
-cudaError_t launch_move(const struct move *move, const char *from, char *to, cudaStream_t stream);
+cudaError_t launch_move(const struct move *move, const char *from, char *to, bool crosses_link,
+                        cudaStream_t stream);
 cudaError_t launch_edges(const struct edges *edges, char *rows, cudaStream_t stream);
 cudaError_t launch_trap(cudaStream_t stream);
 
