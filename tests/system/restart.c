@@ -12,8 +12,6 @@ enum {
 	SHORT_PATIENCE_MS = 500
 };
 
-static const struct trial_options ordinary = { .ordinary_in = true, .ordinary_out = true };
-
 Test(faults_restart, workers_die_with_fftd_even_when_stopped)
 {
 	struct rig *rig = rig_start(NULL);
@@ -161,7 +159,7 @@ static void assert_gives_up(struct trial *trial, const char *words)
 Test(faults_restart, calls_fail_while_fftd_stays_away_and_work_once_it_is_back)
 {
 	struct rig *rig = start_with_impatient_client();
-	struct trial *trial = trial_new(rig->client, describe("c2c 4096"), &ordinary);
+	struct trial *trial = trial_new(rig->client, describe("c2c 4096"), NULL);
 
 	trial_run(trial);
 	rig_kill(rig);
@@ -175,7 +173,8 @@ Test(faults_restart, calls_fail_while_fftd_stays_away_and_work_once_it_is_back)
 Test(faults_restart, a_stopped_fftd_gives_an_error_not_a_hang)
 {
 	struct rig *rig = start_with_impatient_client();
-	struct trial *trial = trial_new(rig->client, describe("c2c 4096"), &ordinary);
+	struct trial *trial = trial_new(rig->client, describe("c2c 4096"),
+	                                &(struct trial_options){ .ordinary_out = true });
 
 	trial_run(trial);
 	assert_equal(kill(rig->pid, SIGSTOP), 0);
