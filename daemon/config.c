@@ -273,6 +273,10 @@ static char *read_line(char *line, int size, void *argument)
 		return NULL;
 	reader->line++;
 	while ((c = getc(reader->file)) != EOF && c != '\n' && c != '\r') {
+		if (c == 0xA0 && length && line[length - 1] == '\xC2') { /* a no-break space */
+			length--;
+			c = ' ';
+		}
 		line[length] = c;
 		comment |= starts_comment(line, &line[length]);
 		if (c == '\0' || length == size - 2) {

@@ -10,6 +10,7 @@
 
 enum {
 	TICK_MS = 50, /* the resolution of every deadline and delay */
+	IDLE_TICK_MS = 250,
 	ACCEPTS_PER_TURN = 64,
 };
 
@@ -105,10 +106,19 @@ static void on_settle(uv_prepare_t *prepare)
 		finish_stopping(server);
 }
 
+static bool is_idle(const struct server *server)
+{
+	list_for_each (worker, &server->workers, struct worker, node)
+		if (!worker_is_ready(worker) || !worker_is_idle(worker))
+			return false;
+	return !server->jobs.unfinished;
+}
+
 static void on_tick(uv_timer_t *timer)
 {
 	struct server *server = container_of(timer, struct server, tick);
 
+	uv_timer_start(timer, on_tick, is_idle(server) ? IDLE_TICK_MS : TICK_MS, 0);
 	server->unsettled = true;
 	if (!server->stopping && !uv_is_active((uv_handle_t *)&server->accepting))
 		uv_poll_start(&server->accepting, UV_READABLE, on_connection);
@@ -131,7 +141,7 @@ static void start_handles(struct server *server)
 	uv_prepare_init(server->loop, &server->settling);
 	uv_prepare_start(&server->settling, on_settle);
 	uv_timer_init(server->loop, &server->tick);
-	uv_timer_start(&server->tick, on_tick, 0, TICK_MS);
+	uv_timer_start(&server->tick, on_tick, 0, 0);
 	poller_init(server);
 }
 
