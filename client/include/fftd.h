@@ -136,6 +136,14 @@ enum fftd_status fftd_plan_many(struct fftd_client *client, fftd_plan *plan, int
 enum fftd_status fftd_plan_create(struct fftd_client *client,
                                   const struct fftd_description *description, fftd_plan *plan);
 
+/*
+ * The same, for a description with a window or a filter: its second array, whose lowest byte is at
+ * `second`. That is copied too, and what fftd derives from it stays on the device between jobs.
+ */
+enum fftd_status fftd_plan_create_with(struct fftd_client *client,
+                                       const struct fftd_description *description,
+                                       const void *second, uint64_t second_bytes, fftd_plan *plan);
+
 /* Sets all strides of an otherwise complete description to those of packed row-major arrays. */
 enum fftd_status fftd_pack(struct fftd_description *description);
 
@@ -169,6 +177,27 @@ enum fftd_status fftd_execute(struct fftd_client *client, fftd_plan plan, const 
 enum fftd_status fftd_submit(struct fftd_client *client, fftd_plan plan, const void *in,
                              uint64_t in_bytes, void *out, uint64_t out_bytes, uint32_t flags,
                              fftd_job *job);
+
+struct fftd_memory {
+	const void *data; /* written, if it is an output */
+	uint64_t bytes;
+};
+
+/* The arrays of a job that has more than two. Start from a zeroed struct. */
+struct fftd_arrays {
+	uint32_t size;     /* sizeof(struct fftd_arrays) */
+	uint32_t reserved; /* 0 */
+	struct fftd_memory in, out;
+	struct fftd_memory second;            /* with FFTD_TWO_INPUTS */
+	struct fftd_memory in_imag, out_imag; /* with FFTD_SPLIT_INPUT and FFTD_SPLIT_OUTPUT */
+};
+
+/* fftd_execute() and fftd_submit() for such jobs. The two outputs may share no element. */
+enum fftd_status fftd_execute_arrays(struct fftd_client *client, fftd_plan plan,
+                                     const struct fftd_arrays *arrays, uint32_t flags);
+enum fftd_status fftd_submit_arrays(struct fftd_client *client, fftd_plan plan,
+                                    const struct fftd_arrays *arrays, uint32_t flags,
+                                    fftd_job *job);
 
 /*
  * Waits up to `timeout_ms` (-1: no limit). After FFTD_E_TIMEOUT the job is still running: leave
