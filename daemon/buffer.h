@@ -13,13 +13,17 @@ struct buffer {
 	struct server *server;
 	uint64_t id; /* among the workers */
 	int references;
+	uid_t uid;
 	int fd;
 	struct stat file;
 	struct charge charge;
 };
 
-/* On success it takes over the descriptor, and sets `*fd` to -1. */
-struct buffer *buffer_new(struct server *server, uid_t uid, int *fd, struct error *error);
+/*
+ * Returns a new reference. A memfd that this user has already added, as after a fork, is charged
+ * and pinned only once. Otherwise it takes over the descriptor, and sets `*fd` to -1.
+ */
+struct buffer *buffer_get(struct server *server, uid_t uid, int *fd, struct error *error);
 
 /* Both allow NULL. */
 struct buffer *buffer_ref(struct buffer *buffer);

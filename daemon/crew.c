@@ -222,7 +222,8 @@ void crew_worker_lost(struct crew *crew, struct worker *worker)
 	if (worker->was_ready &&
 	    (worker->completed || now_ns() > worker->state_ns + STABLE_AFTER_NS))
 		crew->backoff = crew->standby_backoff = (struct backoff){ 0 };
-	back_off(backoff);
+	if (!worker->in_isolation) /* or one client's bad jobs would keep everyone waiting */
+		back_off(backoff);
 	worker->failed_to_start = !worker->was_ready;
 	if (worker == crew->standby) {
 		crew->standby = NULL;

@@ -75,7 +75,8 @@ struct board {
 	alignas(128) _Atomic uint64_t commands_sent;
 	alignas(128) _Atomic bool cancelled[RING_SLOTS];
 
-	/* Written by the worker. Past this time, a worker that has orders counts as hung. */
+	/* Written by the worker. Past this time it counts as hung. NEVER while it has nothing to
+	 * do. */
 	alignas(128) _Atomic int64_t due_ns;
 	struct gauges gauges;
 };

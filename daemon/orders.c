@@ -224,8 +224,7 @@ bool worker_prepare(struct worker *worker, struct plan *plan, uint32_t flags)
 
 static void prepare_a_hot_plan(struct worker *worker)
 {
-	enum device device = worker->crew->device,
-		    other = device == DEVICE_GPU ? DEVICE_CPU : DEVICE_GPU;
+	enum device device = worker->crew->device, other = device_other_than(device);
 	struct plan *hot[MAX_HOT_PLANS];
 	int count = plans_list_hot(&worker->server->plans, hot);
 

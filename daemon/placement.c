@@ -11,11 +11,6 @@ enum {
 	TRIAL_RATIO = 50,
 };
 
-static enum device other_than(enum device device)
-{
-	return device == DEVICE_GPU ? DEVICE_CPU : DEVICE_GPU;
-}
-
 void placement_init(struct placement *placement, int64_t bytes)
 {
 	*placement =
@@ -42,7 +37,7 @@ enum device placement_favourite(const struct placement *placement)
 static bool trial_is_due(const struct placement *placement, enum device best)
 {
 	int64_t best_ns = placement->cost[best].alone_ns;
-	int64_t other_ns = placement->cost[other_than(best)].alone_ns ?: best_ns;
+	int64_t other_ns = placement->cost[device_other_than(best)].alone_ns ?: best_ns;
 
 	return best_ns > FASTEST_GPU_JOB_NS &&
 	       placement->since_trial_ns > TRIAL_RATIO * TRIAL_JOBS * other_ns;
@@ -53,7 +48,7 @@ enum device placement_choose(struct placement *placement, const int ahead[DEVICE
 	enum device choice = faster(placement, ahead);
 
 	if (trial_is_due(placement, choice)) {
-		placement->on_trial = other_than(choice);
+		placement->on_trial = device_other_than(choice);
 		placement->trials_left = TRIAL_JOBS;
 		placement->since_trial_ns = 0;
 	}
@@ -61,7 +56,7 @@ enum device placement_choose(struct placement *placement, const int ahead[DEVICE
 		placement->trials_left--;
 		choice = placement->on_trial;
 	}
-	return now_ns < placement->cost[choice].avoid_until_ns ? other_than(choice) : choice;
+	return now_ns < placement->cost[choice].avoid_until_ns ? device_other_than(choice) : choice;
 }
 
 /* Noise only ever adds time, so the estimate falls at once but rises slowly. */

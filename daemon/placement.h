@@ -14,6 +14,11 @@ enum device {
 	DEVICES
 };
 
+static inline enum device device_other_than(enum device device)
+{
+	return device == DEVICE_GPU ? DEVICE_CPU : DEVICE_GPU;
+}
+
 /* A job is expected to take alone_ns + ahead * each_ns, with `ahead` others already there. */
 struct cost {
 	int64_t alone_ns; /* 0 until measured */

@@ -47,14 +47,14 @@ static enum fftd_status check_new_id(const struct table *table, const char *kind
 static enum fftd_status add_buffer(struct session *session, uint64_t id, int *fd,
                                    struct error *error)
 {
-	if (*fd == CHANNEL_FD_LOST)
+	if (*fd == CHANNEL_FD_LOST || *fd > session->server->max_client_fd)
 		return fail(error, FFTD_E_NO_MEMORY, "fftd has run out of descriptors");
 	if (*fd < 0)
 		return fail(error, FFTD_E_INVALID, "the buffer came without a descriptor");
 	if (check_new_id(&session->buffers, "buffer", id, error))
 		return error->status;
 
-	struct buffer *buffer = buffer_new(session->server, session->peer.uid, fd, error);
+	struct buffer *buffer = buffer_get(session->server, session->peer.uid, fd, error);
 
 	if (!buffer)
 		return error->status;

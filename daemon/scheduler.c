@@ -27,6 +27,12 @@ bool scheduler_falls_back(const struct crew *crew)
 	       crew->server->config.when_unavailable == FALLBACK_CPU;
 }
 
+/* Whether jobs wait for it while it is down. */
+static bool is_awaited(const struct crew *crew)
+{
+	return crew->device == DEVICE_GPU && crew->server->config.when_unavailable == FALLBACK_WAIT;
+}
+
 static bool may_run_on(const struct job *job, enum device device)
 {
 	return !job->ruled_out[device] && plan_allows(job->plan, device);
@@ -67,7 +73,7 @@ static void dequeue(struct job *job)
 	list_remove(&job->queue_node);
 }
 
-/* A job that is being replayed goes first. */
+/* A job that is being replayed goes first, unless it has ended a worker all by itself. */
 static void enqueue(struct job *job, struct crew *crew, int64_t now_ns)
 {
 	dequeue(job);
@@ -75,7 +81,7 @@ static void enqueue(struct job *job, struct crew *crew, int64_t now_ns)
 	job->queued_ns = crew->wanted_ns = now_ns;
 	crew->queued++;
 	crew->server->unsettled |= crew->released;
-	if (job->strikes)
+	if (job->strikes && job->strikes <= SUSPECT_STRIKES)
 		list_prepend(&crew->queue, &job->queue_node);
 	else
 		list_append(&crew->queue, &job->queue_node);
@@ -92,10 +98,9 @@ static void place(struct job *job, int64_t now_ns)
 {
 	struct server *server = job->session->server;
 	struct crew *crew = choose_crew(server, job, now_ns);
-	bool waits = crew->device == DEVICE_GPU && server->config.when_unavailable == FALLBACK_WAIT;
 	struct error error;
 
-	if (*crew->down && !waits) {
+	if (*crew->down && !is_awaited(crew)) {
 		error_set(&error, FFTD_E_UNAVAILABLE, "%s", crew->down);
 		end(job, &error);
 		return;
@@ -221,11 +226,13 @@ void scheduler_tend(struct server *server, int64_t now_ns)
 static bool try_elsewhere(struct job *job, enum device device, int64_t avoid_ns,
                           const struct error *error)
 {
+	const struct crew *other = &job->session->server->crews[device_other_than(device)];
 	int64_t now = now_ns();
 
 	job->ruled_out[device] = true;
 	job->plan->placement.cost[device].avoid_until_ns = now + avoid_ns;
-	if (!may_run_on(job, DEVICE_GPU) && !may_run_on(job, DEVICE_CPU)) {
+	if (!may_run_on(job, other->device) ||
+	    (*other->down && (!is_awaited(other) || other->missing))) {
 		end(job, error);
 		return false;
 	}

@@ -1,8 +1,10 @@
 #include "daemon/server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "daemon/log.h"
 #include "daemon/process.h"
@@ -12,8 +14,19 @@ enum {
 	TICK_MS = 50, /* the resolution of every deadline and delay */
 	IDLE_TICK_MS = 250,
 	ACCEPTS_PER_TURN = 64,
+	RESERVED_FDS = 48,
 };
 
+static bool has_descriptor_to_spare(const struct server *server)
+{
+	int next = fcntl(server->listener.fd, F_DUPFD_CLOEXEC, 0);
+
+	if (next >= 0)
+		close(next);
+	return next >= 0 && next <= server->max_client_fd;
+}
+
+/* Without a descriptor or memory for it, a connection waits in the backlog until the next tick. */
 static void on_connection(uv_poll_t *poll, int status, int events)
 {
 	struct server *server = container_of(poll, struct server, accepting);
@@ -21,16 +34,17 @@ static void on_connection(uv_poll_t *poll, int status, int events)
 	(void)status;
 	(void)events;
 	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-		int fd = accept4(server->listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+		bool room = has_descriptor_to_spare(server);
+		int fd = room ? accept4(server->listener.fd, NULL, NULL,
+		                        SOCK_CLOEXEC | SOCK_NONBLOCK)
+		              : -1;
 
-		if (fd >= 0) {
-			session_open(server, fd);
-			continue;
+		if (fd < 0) {
+			if (!room || (errno != EAGAIN && errno != ECONNABORTED))
+				uv_poll_stop(poll);
+			return;
 		}
-		/* Out of descriptors: the connection waits in the backlog until the next tick. */
-		if (errno != EAGAIN && errno != ECONNABORTED)
-			uv_poll_stop(poll);
-		return;
+		session_open(server, fd);
 	}
 }
 
@@ -159,6 +173,7 @@ enum fftd_status server_run(struct server *server, struct error *error)
 		return error->status;
 	server->started_ns = now_ns();
 	server->last_id = PROBE_ID;
+	server->max_client_fd = getdtablesize() - RESERVED_FDS;
 	list_init(&server->sessions);
 	list_init(&server->ready_sessions);
 	list_init(&server->errands);
@@ -175,6 +190,7 @@ enum fftd_status server_run(struct server *server, struct error *error)
 	uv_run(server->loop, UV_RUN_DEFAULT);
 
 	plans_destroy(&server->plans);
+	table_drain(&server->buffers);
 	uv_loop_close(server->loop);
 	return FFTD_OK;
 }

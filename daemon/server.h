@@ -34,6 +34,7 @@ struct server {
 	struct list errands;
 	int session_count; /* that are not ending */
 	struct quotas quotas;
+	struct table buffers; /* by inode */
 	struct plans plans;
 	struct hotlist hotlist;
 	uint64_t last_id; /* of buffers and plans */
@@ -41,6 +42,7 @@ struct server {
 	struct crew crews[DEVICES];
 	struct list workers; /* all that are not yet reaped */
 
+	int max_client_fd; /* those above it are kept for starting workers and talking to them */
 	int64_t started_ns;
 	struct events events;
 	struct job_counts jobs;

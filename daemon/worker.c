@@ -177,7 +177,7 @@ void worker_reaped(struct worker *worker, int status)
 	worker->server->unsettled = true;
 }
 
-static int64_t due_ns(const struct worker *worker)
+static int64_t due_ns(const struct worker *worker, int64_t promised_ns)
 {
 	const struct config *config = &worker->server->config;
 
@@ -186,9 +186,9 @@ static int64_t due_ns(const struct worker *worker)
 		return worker->state_ns + SETUP_DEADLINE_FACTOR * config->deadline_ns;
 	case WORKER_READY:
 	case WORKER_RETIRING:
-		if (worker_is_idle(worker))
-			return NEVER;
-		return max64(worker->board->due_ns, worker->heard_ns + config->deadline_ns);
+		if (promised_ns != NEVER || worker_is_idle(worker))
+			return promised_ns;
+		return worker->heard_ns + config->deadline_ns; /* to take up its orders */
 	case WORKER_LEAVING:
 		return worker->state_ns + config->deadline_ns;
 	case WORKER_DYING:
@@ -209,8 +209,11 @@ static void abandon(struct worker *worker)
 
 void worker_tend(struct worker *worker, int64_t now_ns)
 {
+	/* In this order, since a worker promises nothing only after it has posted its results. */
+	int64_t promised_ns = worker->board->due_ns;
+
 	worker_read_results(worker);
-	if (now_ns > due_ns(worker)) {
+	if (now_ns > due_ns(worker, promised_ns)) {
 		if (worker->state == WORKER_DYING)
 			abandon(worker);
 		else

@@ -113,7 +113,7 @@ enum fftd_status description_check_shape(const struct fftd_description *d, struc
 		return error->status;
 
 	struct array whole[SIDES] = { { .type = d->in_type, .rank = d->rank },
-		                      { .type = d->out_type, .rank = d->rank } };
+		                      { .type = type_as(d->out_type, true), .rank = d->rank } };
 
 	for (uint32_t i = 0; i < d->rank; i++) {
 		if (check_axis(&d->axes[i], i, error))

@@ -61,7 +61,8 @@ enum fftd_flag {
 	FFTD_INVERSE = 2, /* exp(+2 pi i jk/n) */
 	/*
 	 * Lets an in-place job on a shared buffer write straight over its input, which saves a
-	 * copy. Such a job cannot be run twice, so a fault ends it with FFTD_E_INPUT_LOST.
+	 * copy, if both sides have the same layout or are the real and complex forms of padded
+	 * rows. Such a job cannot be run twice, so a fault ends it with FFTD_E_INPUT_LOST.
 	 */
 	FFTD_OVERWRITE = 4
 };

@@ -37,10 +37,11 @@ static void allocate_huge_pages(int fd, int64_t bytes)
 }
 
 /* In slices, because a signal undoes the whole call, and a profiler's would do so for ever. */
-static int allocate(int fd, int64_t bytes)
+int memfd_allocate(int fd, int64_t bytes)
 {
-	if (ftruncate(fd, bytes) < 0)
-		return -1;
+	/* A memfd has no limit of its own: asking for too much would wake the OOM killer. */
+	if (bytes / sysconf(_SC_PAGESIZE) >= sysconf(_SC_PHYS_PAGES))
+		return -ENOMEM;
 	allocate_huge_pages(fd, bytes);
 	for (int64_t done = 0; done < bytes;) {
 		int64_t slice = min64(bytes - done, MIB);
@@ -48,7 +49,7 @@ static int allocate(int fd, int64_t bytes)
 		if (fallocate(fd, 0, done, slice) == 0)
 			done += slice;
 		else if (errno != EINTR)
-			return -1;
+			return -errno;
 	}
 	return 0;
 }
@@ -59,13 +60,15 @@ int memfd_new(const char *name, int64_t bytes)
 
 	if (fd < 0)
 		return -errno;
-	if (allocate(fd, bytes) < 0 || fcntl(fd, F_ADD_SEALS, SIZE_SEALS) < 0) {
-		int cause = errno;
 
-		close(fd);
-		return -cause;
-	}
-	return fd;
+	int result = ftruncate(fd, bytes) < 0 || fcntl(fd, F_ADD_SEALS, SIZE_SEALS) < 0
+	                     ? -errno
+	                     : memfd_allocate(fd, bytes);
+
+	if (result == 0)
+		return fd;
+	close(fd);
+	return result;
 }
 
 void memfd_seal(int fd)

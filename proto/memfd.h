@@ -9,6 +9,9 @@
 /* Returns a sealed memfd whose pages are allocated and charged to the caller, or -errno. */
 int memfd_new(const char *name, int64_t bytes);
 
+/* Fills its holes, which otherwise a worker would be charged for. Returns 0 or -errno. */
+int memfd_allocate(int fd, int64_t bytes);
+
 /* Seals somebody else's memfd if that can be done, which memfd_check() then tells. */
 void memfd_seal(int fd);
 

@@ -16,7 +16,8 @@
  *
  * Any number of threads may share a client and its plans. After fork() both processes may go on
  * using the client, its plans and its buffers, which stay shared between them; unfinished jobs
- * belong to the parent. The library never prints, exits or touches signal handlers.
+ * belong to the parent. The library never prints, exits or touches signal handlers, and
+ * a thread must not be cancelled while it is in a call.
  */
 #ifndef FFTD_H
 #define FFTD_H
@@ -80,7 +81,7 @@ void fftd_disconnect(struct fftd_client *client);
 /* ---- Shared buffers ----
  *
  * Any host memory can be transformed, but the library has to copy ordinary memory. Data anywhere
- * inside a shared buffer is not copied.
+ * inside a shared buffer is not copied. Do not punch holes in one: a GPU would keep the old pages.
  */
 
 /* Allocates `bytes` of zeroed, page-aligned shared memory. */
@@ -148,9 +149,9 @@ enum fftd_status fftd_plan_destroy(struct fftd_client *client, fftd_plan plan);
 
 /* ---- Jobs ----
  *
- * `in` and `out` point to the lowest byte of each array, which is its first element unless a
- * stride is negative. `in_bytes` and `out_bytes` say how much memory lies there. `flags` is 0 or
- * a sum of enum fftd_flag.
+ * `in` and `out` point to the lowest byte that the job reads and writes, which is the first element
+ * unless a stride is negative; input that is cropped away does not count. `in_bytes` and
+ * `out_bytes` say how much memory lies there. `flags` is 0 or a sum of enum fftd_flag.
  *
  * The input is never written, nor are the gaps between output elements. The two arrays may
  * overlap in any way: the output is then written only once the whole job has succeeded.

@@ -39,17 +39,27 @@ static struct buffer *buffer_map(int fd, struct error *error)
 	return NULL;
 }
 
-/* A memfd has no limit of its own: asking for too much would wake the OOM killer. */
-struct buffer *buffer_new(int64_t bytes, struct error *error)
+static void explain_allocation(struct error *error, uint64_t bytes, int cause)
 {
-	bool fits = (uint64_t)bytes / sysconf(_SC_PAGESIZE) < (uint64_t)sysconf(_SC_PHYS_PAGES);
-	int fd = fits ? memfd_new("fftd-buffer", max64(bytes, 1)) : -ENOMEM;
+	error_set(error, FFTD_E_NO_MEMORY, "cannot allocate %" PRIu64 " bytes of shared memory: %s",
+	          bytes, strerror(cause));
+}
+
+struct buffer *buffer_new(uint64_t bytes, struct error *error)
+{
+	int fd = bytes > MAX_ARRAY_BYTES ? -ENOMEM : memfd_new("fftd-buffer", max64(bytes, 1));
 
 	if (fd >= 0)
 		return buffer_map(fd, error);
-	error_set(error, FFTD_E_NO_MEMORY, "cannot allocate %" PRIu64 " bytes of shared memory: %s",
-	          (uint64_t)bytes, fits ? strerror(-fd) : "the machine has less");
+	explain_allocation(error, bytes, -fd);
 	return NULL;
+}
+
+static void buffer_destroy(struct buffer *buffer)
+{
+	munmap(buffer->memory, buffer->bytes);
+	close(buffer->remote.fd);
+	free(buffer);
 }
 
 void buffer_unref(struct fftd_client *client, struct buffer *buffer)
@@ -59,9 +69,7 @@ void buffer_unref(struct fftd_client *client, struct buffer *buffer)
 	table_take(&client->buffers, (uintptr_t)buffer->memory);
 	remote_withdraw(client, &buffer->remote);
 	list_remove(&buffer->node);
-	munmap(buffer->memory, buffer->bytes);
-	close(buffer->remote.fd);
-	free(buffer);
+	buffer_destroy(buffer);
 }
 
 struct buffer *buffer_find(const struct fftd_client *client, const void *address)
@@ -142,7 +150,15 @@ enum fftd_status fftd_import(struct fftd_client *client, int32_t fd, void **memo
 		return fail(thread_error(), errno == EBADF ? FFTD_E_INVALID : FFTD_E_NO_MEMORY,
 		            "cannot import descriptor %d: %s", fd, strerror(errno));
 	memfd_seal(copy);
-	return adopt(client, buffer_map(copy, thread_error()), memory, bytes);
+
+	struct buffer *buffer = buffer_map(copy, thread_error());
+	int result = buffer ? memfd_allocate(copy, buffer->bytes) : 0;
+
+	if (result == 0)
+		return adopt(client, buffer, memory, bytes);
+	explain_allocation(thread_error(), buffer->bytes, -result);
+	buffer_destroy(buffer);
+	return FFTD_E_NO_MEMORY;
 }
 
 enum fftd_status fftd_free(struct fftd_client *client, void *memory)

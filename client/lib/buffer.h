@@ -19,7 +19,7 @@ struct buffer {
 };
 
 /* Needs no lock. */
-struct buffer *buffer_new(int64_t bytes, struct error *error);
+struct buffer *buffer_new(uint64_t bytes, struct error *error);
 void buffer_unref(struct fftd_client *client, struct buffer *buffer);
 
 /* The caller's buffer that holds this address, or NULL. */

@@ -23,7 +23,7 @@ static enum fftd_status locate(struct fftd_client *client, const struct plan *pl
 	struct buffer *shared = buffer_find(client, memory);
 	uint64_t available = request->bytes[side];
 
-	*found = (struct job_side){ .memory = memory };
+	*found = (struct job_side){ .memory = memory, .bytes = plan->bytes[side] };
 	if (!plan->bytes[side])
 		return FFTD_OK;
 	if (!memory)
@@ -176,6 +176,13 @@ static void on_answer(struct fftd_client *client, struct call *call, const struc
 	struct remote *remotes[SIDES + 1];
 
 	client->pieces_sent--;
+	/* A buffer was refused, and idle staging may be what uses up the limit. */
+	if (error && error->status == FFTD_E_HANDLE && !piece->retried) {
+		staging_free_idle(client);
+		piece->retried = true;
+		set_state(piece, PIECE_LOADED);
+		return;
+	}
 	set_state(piece, error || !job->sides[SIDE_OUT].staged ? PIECE_OVER : PIECE_COMPUTED);
 	if (!error)
 		return;

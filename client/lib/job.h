@@ -22,6 +22,7 @@ struct piece {
 	struct call call;
 	struct job *job;
 	enum piece_state state;
+	bool retried;
 };
 
 struct job {
@@ -31,6 +32,7 @@ struct job {
 	uint32_t flags;
 	struct job_side {
 		char *memory;
+		int64_t bytes;
 		struct buffer *shared; /* that holds it, if one does */
 		bool staged;
 		struct buffer *staging;
@@ -43,6 +45,7 @@ struct job {
 	bool started, finished;
 	bool attended; /* a thread waits for this very job, and will do its copying */
 	bool copying;
+	bool spoils; /* it has failed, and no later job writes all of its output anew */
 	int losses;
 	int64_t staging_bytes;
 	struct error error;

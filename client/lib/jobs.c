@@ -27,8 +27,8 @@ void jobs_init(struct jobs *jobs)
 static bool writes_into(const struct job *writer, const struct job *other, enum side side)
 {
 	return ranges_overlap((uintptr_t)writer->sides[SIDE_OUT].memory,
-	                      writer->plan->bytes[SIDE_OUT], (uintptr_t)other->sides[side].memory,
-	                      other->plan->bytes[side]);
+	                      writer->sides[SIDE_OUT].bytes, (uintptr_t)other->sides[side].memory,
+	                      other->sides[side].bytes);
 }
 
 static bool conflict(const struct job *a, const struct job *b)
@@ -37,8 +37,30 @@ static bool conflict(const struct job *a, const struct job *b)
 	       writes_into(b, a, SIDE_IN);
 }
 
-static void enqueue(struct jobs *jobs, struct job *job)
+/* Shows a failed job each later one in turn. Those that would read its output fail as well. */
+static void pass_on_failure(struct fftd_client *client, struct job *failed, struct job *later)
 {
+	static const struct error starved = {
+		FFTD_E_CANCELLED, "the job's input was to come from an earlier job, which failed"
+	};
+	const struct job_side *spoiled = &failed->sides[SIDE_OUT],
+			      *written = &later->sides[SIDE_OUT];
+
+	if (!failed->spoils)
+		return;
+	if (writes_into(failed, later, SIDE_IN))
+		job_fail(client, later, &starved);
+	else if (written->memory <= spoiled->memory &&
+	         written->memory + written->bytes >= spoiled->memory + spoiled->bytes)
+		failed->spoils = false;
+}
+
+static void enqueue(struct fftd_client *client, struct job *job)
+{
+	struct jobs *jobs = &client->jobs;
+
+	list_for_each (uncollected, &jobs->finished, struct job, node)
+		pass_on_failure(client, uncollected, job);
 	list_for_each (earlier, &jobs->unfinished, struct job, order_node)
 		job->blockers += conflict(earlier, job);
 	list_append(&jobs->unfinished, &job->order_node);
@@ -75,11 +97,8 @@ static void start_if_failed(struct jobs *jobs, struct job *job)
 		start(jobs, job);
 }
 
-static void unblock_later_jobs(struct fftd_client *client, const struct job *job)
+static void unblock_later_jobs(struct fftd_client *client, struct job *job)
 {
-	static const struct error starved = {
-		FFTD_E_CANCELLED, "the job's input was to come from an earlier job, which failed"
-	};
 	struct jobs *jobs = &client->jobs;
 
 	for (struct list *node = job->order_node.next; node != &jobs->unfinished;
@@ -88,8 +107,7 @@ static void unblock_later_jobs(struct fftd_client *client, const struct job *job
 
 		if (!conflict(job, later))
 			continue;
-		if (job->error.status && writes_into(job, later, SIDE_IN))
-			job_fail(client, later, &starved);
+		pass_on_failure(client, job, later);
 		start_if_failed(jobs, later);
 		if (--later->blockers == 0 && !later->started)
 			list_append(&jobs->queued, &later->node);
@@ -100,6 +118,7 @@ static void finish(struct fftd_client *client, struct job *job)
 {
 	struct jobs *jobs = &client->jobs;
 
+	job->spoils = job->error.status != FFTD_OK;
 	unblock_later_jobs(client, job);
 	list_remove(&job->order_node);
 	list_remove(&job->node);
@@ -263,7 +282,7 @@ static struct job *begin(struct fftd_client *client, const struct job_request *r
 		return NULL;
 	}
 	if (job) {
-		enqueue(jobs, job);
+		enqueue(client, job);
 		start_queued(jobs);
 	}
 	return job;

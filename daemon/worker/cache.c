@@ -118,6 +118,8 @@ static struct built_plan *add_plan(struct cache *cache, const struct fft_key *ke
 	cache->counts->misses++;
 	cache->counts->cached++;
 	cache->counts->bytes += estimate_bytes(key);
+	if (estimate_bytes(key) > cache->max_bytes)
+		cache_drop(plan); /* rather than everything else, and then this too */
 	evict_past_limits(cache);
 	add_chore(plan, (struct chore){ .run = build, .finish = built });
 	return plan;

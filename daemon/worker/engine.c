@@ -9,7 +9,6 @@
 #include "proto/wire.h"
 
 #define NAP_NS (25 * MICROSECOND) /* between looks at a device that cannot wake us */
-#define TRIM_AFTER_NS (5 * SECOND)
 
 /* The backend may be wedged, so nothing is tidied: the kernel does that. */
 void engine_die(struct engine *engine, const char *cause)
@@ -65,7 +64,7 @@ void engine_open(struct engine *engine, const Control__Setup *setup, int wake_fd
 	engine->results.memory = &engine->board->results;
 	engine->chunk_bytes = setup->chunk_bytes;
 	engine->deadline_ns = setup->deadline_ns;
-	engine->trim_ns = NEVER;
+	engine->board->due_ns = engine->trim_ns = NEVER;
 	list_init(&engine->active);
 	cache_init(&engine->cache, &engine->chores, &gauges->plans, setup->cache_plans,
 	           setup->cache_bytes);
@@ -199,12 +198,13 @@ static void poll_lanes(struct engine *engine)
 
 static void trim_idle_lanes(struct engine *engine)
 {
-	if (engine->lanes.busy_bulk) {
-		engine->trim_ns = engine->now_ns + TRIM_AFTER_NS;
-	} else if (engine->now_ns >= engine->trim_ns) {
-		lanes_trim(&engine->lanes, 4 * engine->chunk_bytes);
-		engine->trim_ns = NEVER;
-	}
+	if (engine->now_ns < engine->trim_ns)
+		return;
+
+	bool more =
+		lanes_trim(&engine->lanes, 4 * engine->chunk_bytes, engine->now_ns - TRIM_AFTER_NS);
+
+	engine->trim_ns = more ? engine->now_ns + SECOND : NEVER;
 }
 
 static void publish_due(struct engine *engine)
@@ -215,9 +215,9 @@ static void publish_due(struct engine *engine)
 		due_ns = min64(due_ns, lane->due_ns);
 	if (engine->chores.unfinished && engine->traits.discrete)
 		due_ns = chores_due_ns(&engine->chores); /* a chore may hold up the lanes too */
-	if (due_ns == NEVER)
+	if (due_ns == NEVER && !list_empty(&engine->active))
 		due_ns = engine->progress_ns + engine->deadline_ns;
-	atomic_store_explicit(&engine->board->due_ns, due_ns, memory_order_relaxed);
+	atomic_store_explicit(&engine->board->due_ns, due_ns, memory_order_release);
 }
 
 bool engine_advance(struct engine *engine)
@@ -226,8 +226,8 @@ bool engine_advance(struct engine *engine)
 	list_for_each (task, &engine->active, struct task, node)
 		task_advance(engine, task);
 	engine->now_ns = now_ns();
-	trim_idle_lanes(engine);
 	poll_lanes(engine);
+	trim_idle_lanes(engine);
 
 	bool progressed = engine->progressed;
 

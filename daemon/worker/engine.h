@@ -9,6 +9,9 @@
 #include "proto/channel.h"
 #include "proto/table.h"
 
+/* Large scratch memory is freed once it has not been needed for this long. */
+#define TRIM_AFTER_NS (5 * SECOND)
+
 /* A recipe depends on the job's direction, whether it overwrites, and each side's alignment. */
 enum {
 	RECIPE_VARIANTS = 16
@@ -35,12 +38,12 @@ struct engine {
 	struct cache_counts probe_counts;
 
 	struct task tasks[RING_SLOTS];
-	struct list active; /* tasks, in the order of their next turn */
-	int starving;       /* tasks that wait for the lanes to empty, to free their memory */
+	struct list active;    /* tasks, in the order of their next turn */
+	struct task *starving; /* is short of memory, and has the first claim on what comes free */
 	int64_t now_ns;
 	bool progressed;     /* something got done in this round */
 	int64_t progress_ns; /* when that last was */
-	int64_t trim_ns;     /* when large scratch memory will have lain unused long enough */
+	int64_t trim_ns;     /* when to look for such memory next */
 };
 
 /* Opens the backend. Failure here, as anywhere that calls for a new worker, ends the process. */

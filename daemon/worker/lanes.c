@@ -9,11 +9,6 @@ static int lane_count(const struct lanes *lanes)
 	return lanes->traits->express_lanes + lanes->traits->bulk_lanes;
 }
 
-static bool is_bulk(const struct lanes *lanes, const struct lane *lane)
-{
-	return lane->index >= lanes->traits->express_lanes;
-}
-
 bool lanes_init(struct lanes *lanes, const struct traits *traits, struct gauges *gauges,
                 int64_t budget_bytes)
 {
@@ -31,13 +26,13 @@ bool lanes_init(struct lanes *lanes, const struct traits *traits, struct gauges 
 
 void lanes_destroy(struct lanes *lanes)
 {
-	lanes_trim(lanes, 0);
+	lanes_trim(lanes, 0, NEVER);
 	free(lanes->all);
 }
 
 static int64_t scratch_needed(const struct chunk *chunk)
 {
-	return 2 * chunk->program->half_bytes + chunk->work_bytes;
+	return 2 * chunk->half_bytes + chunk->work_bytes;
 }
 
 bool lane_fits(const struct lane *lane, const struct chunk *chunk)
@@ -100,8 +95,7 @@ static char *address_of(const struct lane *lane, const struct chunk *chunk, cons
                         struct location at)
 {
 	if (at.place == PLACE_A || at.place == PLACE_B)
-		return scratch_at(lane,
-		                  (at.place - PLACE_A) * chunk->program->half_bytes + at.offset);
+		return scratch_at(lane, (at.place - PLACE_A) * chunk->half_bytes + at.offset);
 
 	char *base = (step->kind == STEP_COPY ? chunk->host : chunk->device)[at.place - PLACE_IN];
 
@@ -118,13 +112,15 @@ int lane_start(struct lane *lane, const struct chunk *chunk)
 	};
 	const struct program *program = chunk->program;
 
+	if (scratch_needed(chunk) > lane->scratch_bytes / 4)
+		lane->needed_ns = lane->started_ns;
 	for (const struct step *step = program->steps; step < program->steps + program->count;
 	     step++) {
 		struct operands operands = {
 			.from = address_of(lane, chunk, step, step->from),
 			.to = address_of(lane, chunk, step, step->to),
 			.plan = step->kind == STEP_FFT ? chunk->plans[step->fft.plan]->plan : NULL,
-			.work = scratch_at(lane, 2 * program->half_bytes),
+			.work = scratch_at(lane, 2 * chunk->half_bytes),
 		};
 		int code = drill_code(primitives[step->kind])
 		                   ?: backend_step(lane->index, step, &operands);
@@ -139,19 +135,33 @@ void lane_occupy(struct lanes *lanes, struct lane *lane, struct task *task)
 {
 	lane->task = task;
 	list_append(&lanes->busy, &lane->node);
-	lanes->busy_bulk += is_bulk(lanes, lane);
+	lanes->busy_bytes += lane->chunk_bytes;
 }
 
 void lane_vacate(struct lanes *lanes, struct lane *lane)
 {
 	lane->task = NULL;
 	list_remove(&lane->node);
-	lanes->busy_bulk -= is_bulk(lanes, lane);
+	lanes->busy_bytes -= lane->chunk_bytes;
 }
 
-void lanes_trim(struct lanes *lanes, int64_t keep_bytes)
+bool lanes_hold_bulk_work(const struct lanes *lanes)
 {
-	for (struct lane *lane = lanes->all; lane < lanes->all + lane_count(lanes); lane++)
-		if (!lane->task && lane->scratch_bytes > keep_bytes)
+	list_for_each (lane, &lanes->busy, struct lane, node)
+		if (lane->index >= lanes->traits->express_lanes)
+			return true;
+	return false;
+}
+
+bool lanes_trim(struct lanes *lanes, int64_t keep_bytes, int64_t unused_since_ns)
+{
+	bool more = false;
+
+	for (struct lane *lane = lanes->all; lane < lanes->all + lane_count(lanes); lane++) {
+		if (!lane->task && lane->scratch_bytes > keep_bytes &&
+		    lane->needed_ns < unused_since_ns)
 			lane_free_scratch(lanes, lane);
+		more |= lane->scratch_bytes > keep_bytes;
+	}
+	return more;
 }

@@ -14,10 +14,11 @@ struct lane {
 	int index;
 	char *scratch;
 	int64_t scratch_bytes;
+	int64_t needed_ns; /* when a chunk last used much of it */
 
 	struct list node; /* in `busy`, while it has a task */
 	struct task *task;
-	int64_t started_ns, due_ns;
+	int64_t chunk_bytes, started_ns, due_ns;
 };
 
 struct lanes {
@@ -26,14 +27,15 @@ struct lanes {
 	int64_t budget_bytes; /* 0: none */
 	struct lane *all;
 	struct list busy;
-	int busy_bulk;
+	int64_t busy_bytes;
 };
 
 /* Everything that a program needs in order to run. */
 struct chunk {
 	const struct program *program;
 	struct built_plan *const *plans;
-	int64_t work_bytes;
+	/* For the whole job, so that memory which suffices for its first chunk does for all. */
+	int64_t half_bytes, work_bytes;
 	char *host[SIDES], *device[SIDES]; /* of element 0 */
 };
 
@@ -51,8 +53,12 @@ int lane_start(struct lane *lane, const struct chunk *chunk);
 
 void lane_occupy(struct lanes *lanes, struct lane *lane, struct task *task);
 void lane_vacate(struct lanes *lanes, struct lane *lane);
+bool lanes_hold_bulk_work(const struct lanes *lanes);
 
-/* Frees the memory of each idle lane that has more than `keep_bytes`. */
-void lanes_trim(struct lanes *lanes, int64_t keep_bytes);
+/*
+ * Frees the memory of each idle lane that has more than `keep_bytes` and last needed it before
+ * `unused_since_ns`. Returns whether any lane still has more.
+ */
+bool lanes_trim(struct lanes *lanes, int64_t keep_bytes, int64_t unused_since_ns);
 
 #endif

@@ -240,6 +240,8 @@ static bool add_stages(struct recipe *recipe, const struct fftd_description *d, 
 
 		if (!stage_build(recipe, stage, &part, last ? scale_of(d) : 1, options))
 			return false;
+		recipe->half_bytes = max64(recipe->half_bytes,
+		                           max64(stage->full.half_bytes, stage->rest.half_bytes));
 		data = description_array(&part, SIDE_OUT);
 	}
 	return true;

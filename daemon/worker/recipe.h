@@ -36,6 +36,7 @@ struct recipe {
 	struct fft_keys ffts;
 	int64_t spill_bytes;
 	int64_t chunk_bytes; /* the largest */
+	int64_t half_bytes;  /* the most that any of its programs needs */
 	bool express;
 	int stage_count;
 	struct stage stages[];

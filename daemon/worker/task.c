@@ -17,10 +17,10 @@ static void release_plans(struct task *task)
 	task->plans = NULL;
 }
 
-static void set_starving(struct engine *engine, struct task *task, bool starving)
+static void stop_starving(struct engine *engine, const struct task *task)
 {
-	engine->starving += starving - task->starving;
-	task->starving = starving;
+	if (engine->starving == task)
+		engine->starving = NULL;
 }
 
 static void finish(struct engine *engine, struct task *task, enum outcome outcome,
@@ -36,7 +36,7 @@ static void finish(struct engine *engine, struct task *task, enum outcome outcom
 	if (cause)
 		snprintf(result.cause, sizeof(result.cause), "%s", cause);
 	engine_post(engine, &result);
-	set_starving(engine, task, false);
+	stop_starving(engine, task);
 	release_plans(task);
 	for (int i = 0; i < OPERANDS; i++)
 		mapping_unref(task->memory[i]);
@@ -145,6 +145,85 @@ static int prepare(struct engine *engine, struct task *task)
 	return code;
 }
 
+/* ---- Running ---- */
+
+static struct chunk next_chunk(const struct task *task, const struct stage *stage)
+{
+	int64_t offsets[SIDES];
+	struct chunk chunk = {
+		.program = stage_chunk(stage, task->next_chunk, offsets),
+		.plans = task->plans,
+		.half_bytes = task->recipe->half_bytes,
+		.work_bytes = task->work_bytes,
+	};
+
+	for (int side = 0; side < SIDES; side++) {
+		enum operand operand = stage->operand[side];
+		const struct mapping *memory = task->memory[operand];
+
+		if (operand != OPERAND_SPILL)
+			offsets[side] += task->order.offset[operand];
+		if (memory) {
+			chunk.host[side] = memory->host + offsets[side];
+			chunk.device[side] = memory->device + offsets[side];
+		}
+	}
+	return chunk;
+}
+
+static void issue(struct engine *engine, struct task *task, const struct stage *stage)
+{
+	struct chunk chunk = next_chunk(task, stage);
+	struct lane *lane = lanes_find(&engine->lanes, task->recipe->express, &chunk);
+
+	if (!lane || (task->frugal && task->in_flight && !lane_fits(lane, &chunk)))
+		return;
+	engine->progressed = true;
+	if (!lane_fits(lane, &chunk)) {
+		int code = lane_grow(&engine->lanes, lane, &chunk);
+
+		task->cold = true;
+		engine->trim_ns = min64(engine->trim_ns, engine->now_ns + TRIM_AFTER_NS);
+		if (code && task->in_flight &&
+		    engine_judge(engine, code).remedy == REMEDY_FREE_MEMORY)
+			task->frugal = true;
+		else
+			task->setback = code;
+		if (code)
+			return;
+	}
+	lane->started_ns = engine->now_ns;
+	lane->chunk_bytes = stage->chunk_bytes;
+	/* It may have to wait for the chunks that are already running. */
+	lane->due_ns =
+		lane->started_ns +
+		allowance_ns(engine->deadline_ns, engine->lanes.busy_bytes + lane->chunk_bytes);
+	task->wrote = true;
+	task->setback = lane_start(lane, &chunk);
+	if (task->setback) {
+		task->torn = true;
+		engine_abandon_lane(engine, lane, task->setback);
+		return;
+	}
+	lane_occupy(&engine->lanes, lane, task);
+	stop_starving(engine, task);
+	task->in_flight++;
+	task->next_chunk++;
+	task->chunks_issued++;
+	/* To the back of the queue, so that a long job takes turns with short ones. */
+	if (task->next_chunk < stage->chunks)
+		list_append(&engine->active, &task->node);
+}
+
+/* The stage that has chunks to give or to wait for, or NULL when the task is complete. */
+static const struct stage *current_stage(struct task *task)
+{
+	for (; task->stage < task->recipe->stage_count; task->stage++, task->next_chunk = 0)
+		if (task->in_flight || task->next_chunk < task->recipe->stages[task->stage].chunks)
+			return &task->recipe->stages[task->stage];
+	return NULL;
+}
+
 /* ---- Setbacks ---- */
 
 static bool cannot_restart(const struct task *task)
@@ -187,7 +266,7 @@ static bool shrink(const struct engine *engine, struct task *task)
 /* False once there is nothing left to try. */
 static bool relieve(struct engine *engine, struct task *task)
 {
-	lanes_trim(&engine->lanes, 0);
+	lanes_trim(&engine->lanes, 0, NEVER);
 	switch (task->relief) {
 	case RELIEF_TRIM:
 		task->relief = RELIEF_EVICT;
@@ -204,13 +283,28 @@ static bool relieve(struct engine *engine, struct task *task)
 	}
 }
 
+/* For a task that cannot start over: it had the memory once, and others can only have borrowed it.
+ */
+static bool resume(struct engine *engine, struct task *task)
+{
+	if (task->torn || task->resumed_at == task->chunks_issued)
+		return false;
+	lanes_trim(&engine->lanes, 0, NEVER);
+	task->resumed_at = task->chunks_issued;
+	task->setback = 0;
+	engine->progressed = true;
+	return true;
+}
+
 static void recover(struct engine *engine, struct task *task)
 {
 	struct verdict verdict = engine_judge(engine, task->setback);
 
 	if (verdict.remedy == REMEDY_FREE_MEMORY) {
-		set_starving(engine, task, !list_empty(&engine->lanes.busy));
-		if (task->starving)
+		engine->starving = engine->starving ?: task;
+		if (engine->starving != task || !list_empty(&engine->lanes.busy))
+			return;
+		if (cannot_restart(task) && resume(engine, task))
 			return;
 		if (cannot_restart(task) || task->order.kind == ORDER_PREPARE ||
 		    !relieve(engine, task))
@@ -230,75 +324,7 @@ static void recover(struct engine *engine, struct task *task)
 		engine_die(engine, verdict.cause);
 }
 
-/* ---- Running ---- */
-
-static struct chunk next_chunk(const struct task *task, const struct stage *stage)
-{
-	int64_t offsets[SIDES];
-	struct chunk chunk = {
-		.program = stage_chunk(stage, task->next_chunk, offsets),
-		.plans = task->plans,
-		.work_bytes = task->work_bytes,
-	};
-
-	for (int side = 0; side < SIDES; side++) {
-		enum operand operand = stage->operand[side];
-		const struct mapping *memory = task->memory[operand];
-
-		if (operand != OPERAND_SPILL)
-			offsets[side] += task->order.offset[operand];
-		if (memory) {
-			chunk.host[side] = memory->host + offsets[side];
-			chunk.device[side] = memory->device + offsets[side];
-		}
-	}
-	return chunk;
-}
-
-static void issue(struct engine *engine, struct task *task, const struct stage *stage)
-{
-	struct chunk chunk = next_chunk(task, stage);
-	struct lane *lane = lanes_find(&engine->lanes, task->recipe->express, &chunk);
-
-	if (!lane || (task->frugal && task->in_flight && !lane_fits(lane, &chunk)))
-		return;
-	engine->progressed = true;
-	if (!lane_fits(lane, &chunk)) {
-		int code = lane_grow(&engine->lanes, lane, &chunk);
-
-		task->cold = true;
-		if (code && task->in_flight &&
-		    engine_judge(engine, code).remedy == REMEDY_FREE_MEMORY)
-			task->frugal = true;
-		else
-			task->setback = code;
-		if (code)
-			return;
-	}
-	lane->started_ns = engine->now_ns;
-	lane->due_ns = lane->started_ns + allowance_ns(engine->deadline_ns, stage->chunk_bytes);
-	task->wrote = true;
-	task->setback = lane_start(lane, &chunk);
-	if (task->setback) {
-		engine_abandon_lane(engine, lane, task->setback);
-		return;
-	}
-	lane_occupy(&engine->lanes, lane, task);
-	task->in_flight++;
-	task->next_chunk++;
-	/* To the back of the queue, so that a long job takes turns with short ones. */
-	if (task->next_chunk < stage->chunks)
-		list_append(&engine->active, &task->node);
-}
-
-/* The stage that has chunks to give or to wait for, or NULL when the task is complete. */
-static const struct stage *current_stage(struct task *task)
-{
-	for (; task->stage < task->recipe->stage_count; task->stage++, task->next_chunk = 0)
-		if (task->in_flight || task->next_chunk < task->recipe->stages[task->stage].chunks)
-			return &task->recipe->stages[task->stage];
-	return NULL;
-}
+/* ---- Taking turns ---- */
 
 /* Whether it got ready. While chores keep the driver busy, even a ready job would be held up. */
 static bool get_ready(struct engine *engine, struct task *task)
@@ -313,6 +339,13 @@ static bool get_ready(struct engine *engine, struct task *task)
 	else
 		return task->ready;
 	return false;
+}
+
+/* The lanes drain for a task that is short of memory, but small jobs go on until the last. */
+static bool must_yield(const struct engine *engine, const struct task *task)
+{
+	return engine->starving && engine->starving != task &&
+	       !(task->recipe->express && lanes_hold_bulk_work(&engine->lanes));
 }
 
 void task_advance(struct engine *engine, struct task *task)
@@ -335,15 +368,17 @@ void task_advance(struct engine *engine, struct task *task)
 
 	if (!stage)
 		finish(engine, task, OUTCOME_DONE, NULL);
-	else if (task->next_chunk < stage->chunks && !engine->starving)
+	else if (task->next_chunk < stage->chunks && !must_yield(engine, task))
 		issue(engine, task, stage);
 }
 
 void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_t busy_ns)
 {
 	task->in_flight--;
-	if (code)
+	if (code) {
 		task->setback = code;
+		task->torn = true;
+	}
 	if (!task->setback && engine->traits.tunes && task->order.kind == ORDER_JOB)
 		for (int i = 0; i < task->plan_count; i++)
 			cache_credit(task->plans[i], busy_ns);

@@ -33,12 +33,13 @@ struct task {
 	bool frugal; /* takes only the lanes that already have the memory */
 	bool cold, wrote;
 	int stage, in_flight;
-	int64_t next_chunk;
+	int64_t next_chunk, chunks_issued;
 
 	int setback; /* a backend code */
-	bool starving;
+	bool torn;   /* a chunk failed half way */
 	enum relief relief;
 	int rebuilds;
+	int64_t resumed_at; /* chunks issued */
 };
 
 void task_begin(struct engine *engine, struct task *task, const struct order *order);

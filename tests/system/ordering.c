@@ -181,3 +181,38 @@ Test(ordering, randomly_overlapping_jobs_act_as_if_run_one_after_another)
 	assert_like_one_after_another(rig->client, ordinary);
 	rig_stop(rig);
 }
+
+/* The worker is stopped, so the cancellation comes first. Returns once the client knows that. */
+static fftd_job submit_and_cancel(struct rig *rig, struct trial *trial)
+{
+	pid_t worker = rig_stall_worker(rig);
+	uint64_t cancelled = rig_status(rig)->jobs->cancelled;
+	fftd_job job = submit(trial, trial->in, trial->out, 0);
+	fftd_plan round_trip;
+
+	assert_ok(fftd_cancel(rig->client, job));
+	assert_ok(fftd_plan_1d(rig->client, FFTD_C2C, 8, 1, &round_trip));
+	rig_signal_worker(worker, SIGCONT);
+	eventually(rig_status(rig)->jobs->cancelled > cancelled);
+	assert_right(rig->client, describe("c2c 64"), NULL);
+	return job;
+}
+
+Test(ordering, the_output_of_a_failed_job_is_no_input_until_it_is_written_anew)
+{
+	struct rig *rig = rig_start(NULL);
+	struct trial *trial = trial_new(rig->client, describe("c2c [4] 64"), NULL);
+	fftd_job failed = submit_and_cancel(rig, trial);
+	fftd_job starved = submit(trial, trial->out, trial->in, 0);
+
+	assert_fails(fftd_wait(rig->client, starved, PATIENCE_MS), FFTD_E_CANCELLED, "earlier job");
+
+	fftd_job anew = submit(trial, trial->in, trial->out, 0);
+	fftd_job fed = submit(trial, trial->out, trial->in, 0);
+
+	assert_ok(fftd_wait(rig->client, fed, PATIENCE_MS));
+	assert_ok(fftd_wait(rig->client, anew, 0));
+	assert_fails(fftd_wait(rig->client, failed, 0), FFTD_E_CANCELLED, "cancelled");
+	trial_free(trial);
+	rig_stop(rig);
+}

@@ -280,3 +280,23 @@ Test(faults_recovery, staging_that_an_unreapable_worker_may_write_is_thrown_away
 	trial_free(trial);
 	rig_stop(rig);
 }
+
+Test(faults_recovery, many_poison_jobs_do_not_keep_a_neighbour_waiting)
+{
+	only_without_a_real_gpu();
+
+	struct rig *rig = rig_start(ALLOW_DRILLS);
+	struct trial *poison[6];
+
+	drill_start(rig, DRILL(POISON, .length = 100));
+	for (size_t i = 0; i < ARRAY_SIZE(poison); i++)
+		poison[i] = trial_new(rig->client, describe("c2c 100"), NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(poison); i++)
+		assert_ok(trial_submit(poison[i]));
+	assert_right(rig->client, describe("c2c 64"), NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(poison); i++) {
+		assert_fails(trial_wait(poison[i]), FFTD_E_FAILED, "this job ended 5");
+		trial_free(poison[i]);
+	}
+	rig_stop(rig);
+}
