@@ -1,0 +1,50 @@
+/*
+ * How the steps of an operation's output line up in time with those of its input. Frame f covers
+ * `span` samples from f * hop - lead on. An element of a convolution is such a frame, with a hop of
+ * 1. In overlap-add the frames are the input, and the samples are the output.
+ */
+#ifndef LIB_FRAMING_H
+#define LIB_FRAMING_H
+
+#include <stdbool.h>
+
+#include "proto/fftd_types.h"
+
+enum framing_kind {
+	FRAMING_FRAMES,
+	FRAMING_PADDED_FRAMES, /* zeros complete the last one */
+	FRAMING_OVERLAP_ADD,
+	FRAMING_FILTER,
+	FRAMING_VALID_FILTER, /* a signal shorter than the filter changes places with it */
+};
+
+struct framing {
+	enum framing_kind kind;
+	int64_t span, hop;
+	int64_t lead, trail; /* samples that the frames cover before and after the signal */
+};
+
+/*
+ * Settles the framing for a whole input of `extent` steps, and gives the length of its output.
+ * Changes nothing if that input is too short.
+ */
+enum fftd_status framing_finish(struct framing *framing, int64_t extent, int64_t *length);
+
+/* The outputs that `extent` inputs decide, whatever follows them, and the reverse of that. */
+int64_t framing_ready(const struct framing *framing, int64_t extent);
+int64_t framing_needed(const struct framing *framing, int64_t length);
+
+/* The earliest input that this output, or any later one, depends on. */
+int64_t framing_first_input(const struct framing *framing, int64_t output);
+
+/* The most inputs that `count` outputs in a row can need. */
+int64_t framing_reach(const struct framing *framing, int64_t count);
+
+/*
+ * Sets an axis to `count` outputs from `first` on, out of `extent` inputs in all. Its input then
+ * begins at framing_first_input().
+ */
+void framing_cut(const struct framing *framing, int64_t extent, int64_t first, int64_t count,
+                 struct fftd_axis *axis);
+
+#endif
