@@ -42,8 +42,9 @@ static enum fftd_status check_steps(const struct fftd_convolution *c)
 static enum fftd_status read_convolution(struct fftd_convolution *c,
                                          const struct fftd_convolution *convolution)
 {
-	if (require(convolution) ||
-	    read_sized(c, sizeof(*c), FIRST_CONVOLUTION_BYTES, convolution, "fftd_convolution"))
+	if (require(convolution))
+		return FFTD_E_INVALID;
+	if (read_sized(c, sizeof(*c), FIRST_CONVOLUTION_BYTES, convolution, "fftd_convolution"))
 		return thread_error()->status;
 	c->filter_type = c->filter_type ?: c->type;
 	c->rank = c->rank ?: 1;

@@ -117,8 +117,9 @@ static enum fftd_status check_choices(const struct fftd_spectral *s)
 
 static enum fftd_status read_spectral(struct fftd_spectral *s, const struct fftd_spectral *spectral)
 {
-	if (require(spectral) ||
-	    read_sized(s, sizeof(*s), FIRST_SPECTRAL_BYTES, spectral, "fftd_spectral") ||
+	if (require(spectral))
+		return FFTD_E_INVALID;
+	if (read_sized(s, sizeof(*s), FIRST_SPECTRAL_BYTES, spectral, "fftd_spectral") ||
 	    check_choice("operation", s->operation, FFTD_STFT, FFTD_WELCH) ||
 	    check_type("type", s->type) || choose_precision(&s->precision, type_is_double(s->type)))
 		return thread_error()->status;

@@ -72,27 +72,12 @@ static int64_t choose_block_rows(const struct fftd_stream *stream, int64_t block
 	return max64(min64(inputs / f->hop, outputs), 1);
 }
 
-/* Packs the recipe with time as axis 0, whose strides then hold for jobs of any length. */
-static enum fftd_status describe(struct fftd_stream *stream, const struct recipe *recipe,
-                                 struct fftd_description *d)
+/* Decibels cannot be added up, so the jobs give powers. */
+static enum fftd_status take_over_average(struct fftd_stream *stream, struct fftd_description *d)
 {
-	struct fftd_axis *time = &d->axes[0];
-
-	*d = recipe->description;
-	d->axes[0] = recipe->description.axes[TIME_AXIS];
-	d->axes[1] = recipe->description.axes[CHANNEL_AXIS];
-	framing_cut(&stream->framing, INT64_MAX, 0, 1, time);
-	if (fftd_pack(d))
-		return thread_error()->status;
-	stream->in_row_bytes = time->in_stride * type_bytes(d->in_type);
-	stream->out_row_bytes = time->out_stride * type_bytes(d->out_type);
-	if (!(time->flags & FFTD_AVERAGE))
-		return FFTD_OK;
-
-	bool decibels = d->result == FFTD_DECIBELS;
-
+	stream->average = average_new(d->axes[0].out_stride, type_is_double(d->out_type),
+	                              d->result == FFTD_DECIBELS);
 	d->result = FFTD_POWER;
-	stream->average = average_new(time->out_stride, type_is_double(d->out_type), decibels);
 	return stream->average ? FFTD_OK : fail_no_memory(thread_error());
 }
 
@@ -100,21 +85,30 @@ static enum fftd_status set_up(struct fftd_stream *stream, const struct fftd_cli
                                const struct recipe *recipe,
                                const struct fftd_stream_options *options)
 {
-	struct fftd_description d;
+	const struct framing *framing = &stream->framing;
+	struct error *error = thread_error();
+	struct fftd_description d = recipe->description;
+	struct fftd_axis *time = &d.axes[0];
 
-	if (describe(stream, recipe, &d))
-		return thread_error()->status;
-	if (stream->framing.hop > MAX_ARRAY_BYTES / stream->in_row_bytes)
-		return fail(thread_error(), FFTD_E_RANGE, "a hop of %" PRId64 " is too large",
-		            stream->framing.hop);
+	/* With time outermost, the strides hold for jobs of any length. */
+	d.axes[0] = recipe->description.axes[TIME_AXIS];
+	d.axes[1] = recipe->description.axes[CHANNEL_AXIS];
+	framing_cut(framing, INT64_MAX, 0, 1, time);
+	if (fftd_pack(&d) || (time->flags & FFTD_AVERAGE && take_over_average(stream, &d)))
+		return error->status;
+	stream->in_row_bytes = time->in_stride * type_bytes(d.in_type);
+	stream->out_row_bytes = time->out_stride * type_bytes(d.out_type);
+	if (framing->hop > MAX_ARRAY_BYTES / stream->in_row_bytes)
+		return fail(error, FFTD_E_RANGE, "a hop of %" PRId64 " is too large", framing->hop);
+
 	stream->block_rows = choose_block_rows(stream, (int64_t)options->block_bytes);
-	framing_cut(&stream->framing, INT64_MAX, 0, stream->block_rows, &d.axes[0]);
+	framing_cut(framing, INT64_MAX, 0, stream->block_rows, time);
 	if (pipeline_open(&stream->pipeline, client, &d, recipe->second, recipe->second_bytes))
-		return thread_error()->status;
-	return pipeline_allocate(
-		&stream->pipeline, (int)options->blocks,
-		framing_reach(&stream->framing, stream->block_rows) * stream->in_row_bytes,
-		(stream->average ? 1 : stream->block_rows) * stream->out_row_bytes);
+		return error->status;
+	return pipeline_allocate(&stream->pipeline, (int)options->blocks,
+	                         framing_reach(framing, stream->block_rows) * stream->in_row_bytes,
+	                         (stream->average ? 1 : stream->block_rows) *
+	                                 stream->out_row_bytes);
 }
 
 enum fftd_status stream_open(const struct fftd_client *client, const struct recipe *recipe,
