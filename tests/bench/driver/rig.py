@@ -1,5 +1,6 @@
 """What every group of benchmarks works with: programs, daemons, and the usual comparisons."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from .subject import Program, Work, start
 from .table import Figure
 from .timing import measure
 
+TESTS = Path(__file__).resolve().parents[2]
 GPU_BACKENDS = ("auto", "cuda")
 
 # The two pieces of work that most groups share.
@@ -38,9 +40,10 @@ class Rig:
     def fftw(self) -> Program:
         return Program([self.build / "bench/time-fftw"])
 
-    @property
-    def scipy(self) -> Program:
-        return Program([sys.executable, Path(__file__).parents[1] / "subjects/scipy_fft.py"])
+    def python(self, subject: str, daemon: Daemon | None = None) -> Program:
+        env = dict(daemon.env if daemon else os.environ, FFTD_BUILD=str(self.build))
+        env["PYTHONPATH"] = f"{TESTS / 'support'}:{env.get('PYTHONPATH', '')}".rstrip(":")
+        return Program([sys.executable, TESTS / f"bench/subjects/{subject}.py"], env)
 
     @property
     def backends(self) -> tuple[str, ...]:

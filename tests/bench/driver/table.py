@@ -9,7 +9,7 @@ Unit = Literal["s", "/s", "B", "cores"]
 
 SCALES: dict[Unit, list[tuple[float, str]]] = {
     "s": [(1e-6, "us"), (1e-3, "ms"), (1, "s")],
-    "/s": [(1, "/s"), (1e3, "k/s"), (1e6, "M/s")],
+    "/s": [(1, "/s"), (1e3, "k/s"), (1e6, "M/s"), (1e9, "G/s")],
     "B": [(1 << 20, "MiB"), (1 << 30, "GiB")],
     "cores": [(0.01, "%")],
 }

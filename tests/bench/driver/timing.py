@@ -91,12 +91,14 @@ def warm_up(team: Team, daemon: Daemon | None) -> None:
             return
 
 
-def measure(team: Team, work: Work, daemon: Daemon | None, seconds: float = 0.15) -> Timing:
+def measure(
+    team: Team, work: Work, daemon: Daemon | None, seconds: float = 0.15, calls: int = MIN_CALLS
+) -> Timing:
     team.load(work)
     warm_up(team, daemon)
     team.ask("poison")
     meter = Meter(team, daemon)
-    timing = meter.read(_begin(team, seconds, MIN_CALLS), team.receive())
+    timing = meter.read(_begin(team, seconds, calls), team.receive())
     team.ask("check")
     return timing
 

@@ -1,13 +1,15 @@
-"""scipy.fft on every core. Obeys the commands of harness.c, as far as plain timing needs them."""
+"""scipy.fft on every core."""
 
-import json
 import os
 import sys
 import time
+from contextlib import nullcontext
 
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
+
+import harness
 
 SPOTS = 4
 TOLERANCE = 1e-4
@@ -49,19 +51,8 @@ class Trial:
                 sys.exit(f"wrong result: point {index} is {output[index]}, not {value}")
         return elapsed
 
-    def run(self, start_ns: int, duration_ns: int, calls: int) -> dict[str, int]:
-        time.sleep(max(start_ns - time.monotonic_ns(), 0) / 1e9)
-        samples = [self.time_call()]
-        while time.monotonic_ns() < start_ns + duration_ns or len(samples) < calls:
-            samples.append(self.time_call())
-        samples.sort()
-        return {
-            "calls": len(samples),
-            "end_ns": time.monotonic_ns(),
-            "median_ns": samples[len(samples) // 2],
-            "p99_ns": samples[len(samples) * 99 // 100],
-            "worst_ns": samples[-1],
-        }
+    def poison(self) -> None:
+        self.output = None
 
     def check(self) -> None:
         energy = 0 if self.output is None else energy_of(self.output)
@@ -69,25 +60,5 @@ class Trial:
             sys.exit(f"wrong result: its energy is {energy}, not {self.energy}")
 
 
-def main() -> None:
-    trial = None
-    for line in sys.stdin:
-        answer = {}
-        match line.split():
-            case ["load", "threaded", "1", *axes]:
-                trial = Trial(axes)
-            case ["run", *numbers] if trial:
-                answer = trial.run(*map(int, numbers))
-            case ["poison"] if trial:
-                trial.output = None
-            case ["check"] if trial:
-                trial.check()
-            case ["unload"]:
-                trial = None
-            case _:
-                sys.exit(f"cannot {line.strip()}")
-        print(json.dumps(answer), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    harness.serve(lambda _method, axes: nullcontext(Trial(axes)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..rig import Rig
 from ..table import Row
-from . import alone, crowd, overhead, recovery
+from . import alone, crowd, overhead, recovery, signal
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ GROUPS = {
     "ordinary": Group(alone.ordinary, "malloc memory beside pageable cuFFT"),
     "sizes": Group(alone.sizes, "one transform beside pinned cuFFT"),
     "scale": Group(alone.scale, "ten times the work; the peer is fftd at the plain size"),
+    "signal": Group(signal.operations, "whole operations; rates count samples or pairs of images"),
     "stalls": Group(crowd.stalls, "16384-point calls while another client is busy"),
     "recovery": Group(recovery.recovery, "faults during jobs on 256 MiB of buffers"),
     "start": Group(overhead.first_result, "new process to first result", needs_gpu=False),

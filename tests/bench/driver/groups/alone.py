@@ -97,7 +97,7 @@ def cpu(rig: Rig) -> Iterator[Row]:
     batches = [Work("[256] 4096"), ROWS]
     works = [*batches, Work("1024 1024"), Work("4096 4096"), Work("256 256 256")]
     threaded = [work.using("threaded") for work in works]
-    fftw, scipy = time_each(rig.fftw, threaded), time_each(rig.scipy, threaded)
+    fftw, scipy = time_each(rig.fftw, threaded), time_each(rig.python("scipy_fft"), threaded)
     fftd = rig.time_fftd(works, ["cpu"])
     for work, key in zip(works, threaded, strict=True):
         peers = {"FFTW": fftw[key], "SciPy": scipy[key]}
