@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "client/fftctl/text.h"
 
@@ -41,6 +42,69 @@ bool option_number(const struct invocation *invocation, int option, int64_t min,
 
 	return !text ||
 	       command_number(command, command->options[option].name, text, min, max, number);
+}
+
+bool command_real(const struct command *command, const char *what, const char *text, double min,
+                  double max, double *number)
+{
+	char *end;
+
+	*number = strtod(text, &end);
+
+	double factor = *end == 'k' || *end == 'K' ? 1e3
+	                : *end == 'M'              ? 1e6
+	                : *end == 'G'              ? 1e9
+	                                           : 1;
+
+	*number *= factor;
+	if (end != text && !end[factor > 1] && *number >= min && *number <= max)
+		return true;
+	misuse(command, "%s must be a number from %g to %g, not '%s'", what, min, max, text);
+	return false;
+}
+
+bool option_real(const struct invocation *invocation, int option, double min, double max,
+                 double *number)
+{
+	const struct command *command = invocation->command;
+	const char *text = invocation->options[option];
+
+	return !text ||
+	       command_real(command, command->options[option].name, text, min, max, number);
+}
+
+bool command_choice(const struct command *command, const char *what, const char *text,
+                    const char *const *names, size_t count, uint32_t *index)
+{
+	char list[256] = "";
+
+	for (size_t i = 0; i < count; i++) {
+		size_t used = strlen(list);
+
+		if (!names[i])
+			continue;
+		if (strcmp(text, names[i]) == 0) {
+			*index = i;
+			return true;
+		}
+		snprintf(list + used, sizeof(list) - used, "%s%s",
+		         !used           ? ""
+		         : i + 1 < count ? ", "
+		                         : " or ",
+		         names[i]);
+	}
+	misuse(command, "%s must be %s, not '%s'", what, list, text);
+	return false;
+}
+
+bool option_choice(const struct invocation *invocation, int option, const char *const *names,
+                   size_t count, uint32_t *index)
+{
+	const struct command *command = invocation->command;
+	const char *text = invocation->options[option];
+
+	return !text ||
+	       command_choice(command, command->options[option].name, text, names, count, index);
 }
 
 void command_print_help(const struct command *command)

@@ -13,8 +13,8 @@ enum {
 };
 
 enum {
-	MAX_OPERANDS = 2,
-	MAX_OPTIONS = 5
+	MAX_OPERANDS = 3,
+	MAX_OPTIONS = 20
 };
 
 struct command_option {
@@ -43,6 +43,7 @@ struct command {
 extern const struct command status_command, plans_command, events_command, health_command;
 extern const struct command flush_command, reset_command, suspend_command, resume_command;
 extern const struct command fault_command, fft_command, bench_command;
+extern const struct command spectrum_command, spectrogram_command, convolve_command;
 
 /* Explains a mistake on the command line, and returns EXIT_USAGE. `command` may be NULL. */
 __attribute__((format(printf, 2, 3))) int misuse(const struct command *command, const char *format,
@@ -55,6 +56,18 @@ bool command_number(const struct command *command, const char *what, const char 
 /* The same for an option. If it was left out, `number` keeps its value. */
 bool option_number(const struct invocation *invocation, int option, int64_t min, int64_t max,
                    int64_t *number);
+
+/* The same for a number that may have a fraction, an exponent, and k, M or G after it. */
+bool command_real(const struct command *command, const char *what, const char *text, double min,
+                  double max, double *number);
+bool option_real(const struct invocation *invocation, int option, double min, double max,
+                 double *number);
+
+/* The same for a word, whose index in `names` it gives. Indices that are not for use hold NULL. */
+bool command_choice(const struct command *command, const char *what, const char *text,
+                    const char *const *names, size_t count, uint32_t *index);
+bool option_choice(const struct invocation *invocation, int option, const char *const *names,
+                   size_t count, uint32_t *index);
 
 void command_print_help(const struct command *command);
 

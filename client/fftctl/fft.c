@@ -1,12 +1,9 @@
 /* fft: one .npy file through libfftd into another. */
 #include <errno.h>
 #include <fftd.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "client/fftctl/command.h"
-#include "client/fftctl/npy_reader.h"
-#include "client/fftctl/output.h"
+#include "client/fftctl/operand.h"
 #include "client/fftctl/text.h"
 #include "client/fftctl/transform.h"
 #include "proto/description.h"
@@ -22,15 +19,12 @@ enum {
 
 /* One run of the command. Each step explains its own failure, and returns an exit code. */
 struct task {
-	const char *socket, *in_path, *out_path;
+	const char *socket, *out_path;
 	struct transform transform;
-	struct npy_reader reader;
+	struct operand in;
 	struct fftd_description description;
 	struct fftd_client *client; /* owns the shared buffers */
 	fftd_plan plan;
-	void *in, *out;
-	void *piped; /* `in`, if that is ordinary memory */
-	int64_t in_bytes, out_bytes;
 };
 
 static int read_list(const struct invocation *invocation, int option, struct number_list *list)
@@ -54,29 +48,19 @@ static int read_list(const struct invocation *invocation, int option, struct num
 	return EXIT_SUCCESS;
 }
 
-static int read_norm(const char *name, uint32_t *scaling)
+static int read_options(const struct invocation *invocation, struct transform *transform)
 {
-	static const char *const names[] = {
+	static const char *const norms[] = {
 		[FFTD_SCALE_BACKWARD] = "backward",
 		[FFTD_SCALE_ORTHO] = "ortho",
 		[FFTD_SCALE_FORWARD] = "forward",
 	};
-
-	for (*scaling = 0; *scaling < ARRAY_SIZE(names); ++*scaling)
-		if (strcmp(name, names[*scaling]) == 0)
-			return EXIT_SUCCESS;
-	return misuse(&fft_command, "--norm must be backward, ortho or forward, not '%s'", name);
-}
-
-static int read_options(const struct invocation *invocation, struct transform *transform)
-{
-	const char *norm = invocation->options[OPTION_NORM];
 	struct number_list *axes = &transform->axes, *sizes = &transform->sizes;
 
 	transform->inverse = invocation->options[OPTION_INVERSE];
 	transform->real = invocation->options[OPTION_REAL];
 	if (read_list(invocation, OPTION_AXES, axes) || read_list(invocation, OPTION_SIZE, sizes) ||
-	    (norm && read_norm(norm, &transform->scaling)))
+	    !option_choice(invocation, OPTION_NORM, norms, ARRAY_SIZE(norms), &transform->scaling))
 		return EXIT_USAGE;
 	if (axes->count && sizes->count && axes->count != sizes->count)
 		return misuse(&fft_command, "--axes has %d numbers, but --size has %d", axes->count,
@@ -91,26 +75,14 @@ static int read_options(const struct invocation *invocation, struct transform *t
 /* Finds all that can be found wrong without fftd, and before any memory is spent. */
 static int inspect(struct task *task)
 {
-	const struct npy_header *header = &task->reader.header;
-	int64_t memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	struct operand *in = &task->in;
 	struct error error;
 
-	if (npy_reader_open(&task->reader, task->in_path, &error))
-		return complain("cannot read %s: %s", task->in_path, error.text);
-	if (transform_describe(&task->transform, header, npy_reader_type(&task->reader),
+	if (transform_describe(&task->transform, &in->reader.header, npy_reader_type(&in->reader),
 	                       &task->description, &error))
-		return complain("cannot transform %s: %s", task->in_path, error.text);
-	task->in_bytes = header->elements * type_bytes(task->description.in_type);
-	task->out_bytes = description_bytes(&task->description, SIDE_OUT);
-	if (task->in_bytes + task->out_bytes > memory_bytes)
-		return complain("cannot transform %s: the input takes %s and the output %s, but "
-		                "this machine has %s of memory",
-		                task->in_path, show_bytes(task->in_bytes).text,
-		                show_bytes(task->out_bytes).text, show_bytes(memory_bytes).text);
-	if (npy_part_bytes(header) > type_part_bytes(task->description.in_type))
-		complain("%s holds long doubles, which are transformed in double precision",
-		         task->in_path);
-	return EXIT_SUCCESS;
+		return complain("cannot transform %s: %s", in->path, error.text);
+	in->type = task->description.in_type;
+	return operand_check_memory(in, description_bytes(&task->description, SIDE_OUT));
 }
 
 static int plan(struct task *task)
@@ -123,67 +95,26 @@ static int plan(struct task *task)
 	return EXIT_SUCCESS;
 }
 
-/*
- * A shared buffer is paid for at once, so a pipe, which may bring far less than its header says,
- * is read into ordinary memory.
- */
-static int load(struct task *task)
-{
-	int64_t bytes = max64(task->in_bytes, 1);
-	struct error error;
-
-	if (!task->reader.complete) {
-		task->in = task->piped = malloc(bytes);
-		if (!task->in)
-			return complain("cannot allocate %s for the input", show_bytes(bytes).text);
-	} else if (fftd_alloc(task->client, bytes, &task->in)) {
-		return complain("%s", fftd_error());
-	}
-	if (npy_reader_load(&task->reader, task->description.in_type, task->in, &error))
-		return complain("cannot read %s: %s", task->in_path, error.text);
-	return EXIT_SUCCESS;
-}
-
 static int compute(struct task *task)
 {
-	if (fftd_alloc(task->client, max64(task->out_bytes, 1), &task->out) ||
-	    fftd_execute(task->client, task->plan, task->in, task->in_bytes, task->out,
-	                 task->out_bytes, 0))
-		return complain("%s", fftd_error());
-	return EXIT_SUCCESS;
-}
+	struct array result = description_array(&task->description, SIDE_OUT);
 
-static int save(const struct task *task)
-{
-	struct array array = description_array(&task->description, SIDE_OUT);
-	char header[NPY_MAX_FORMATTED_BYTES];
-	const struct iovec parts[] = {
-		{ header, npy_header_format(&array, header) },
-		{ task->out, task->out_bytes },
-	};
-	int result = output_write(task->out_path, parts, ARRAY_SIZE(parts));
-
-	if (result < 0)
-		return complain("cannot write %s: %s", task->out_path, strerror(-result));
-	return EXIT_SUCCESS;
+	return operand_load(&task->in, task->client) ||
+	       operand_compute(&task->in, task->client, task->plan, &result, task->out_path);
 }
 
 static int run_fft(const struct invocation *invocation)
 {
-	struct task task = {
-		.socket = invocation->socket,
-		.in_path = invocation->operands[0],
-		.out_path = invocation->operands[1],
-	};
+	struct task task = { .socket = invocation->socket, .out_path = invocation->operands[1] };
 
 	if (read_options(invocation, &task.transform))
 		return EXIT_USAGE;
 
-	bool failed = inspect(&task) || plan(&task) || load(&task) || compute(&task) || save(&task);
+	bool failed = operand_open(&task.in, invocation->operands[0]) || inspect(&task) ||
+	              plan(&task) || compute(&task);
 
 	fftd_disconnect(task.client);
-	free(task.piped);
-	npy_reader_close(&task.reader);
+	operand_close(&task.in);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

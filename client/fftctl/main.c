@@ -11,9 +11,9 @@
 #include "proto/util.h"
 
 static const struct command *const commands[] = {
-	&status_command,  &health_command, &plans_command, &events_command,
-	&fft_command,     &bench_command,  &flush_command, &reset_command,
-	&suspend_command, &resume_command, &fault_command,
+	&status_command,   &health_command,      &plans_command,    &events_command, &fft_command,
+	&spectrum_command, &spectrogram_command, &convolve_command, &bench_command,  &flush_command,
+	&reset_command,    &suspend_command,     &resume_command,   &fault_command,
 };
 
 /* What a step of parsing returns unless it has an exit code. */
@@ -25,7 +25,7 @@ static void print_help(void)
 {
 	printf("Usage: fftctl [--socket PATH] COMMAND [ARGUMENT...]\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
+		printf("  %-12s %s\n", commands[i]->name, commands[i]->summary);
 	printf("\n"
 	       "  --socket PATH   where fftd listens; by default $FFTD_SOCKET, else\n"
 	       "                  $XDG_RUNTIME_DIR/fftd.sock if it exists, else %s\n"

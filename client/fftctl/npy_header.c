@@ -314,15 +314,16 @@ enum fftd_status npy_header_parse(const uint8_t *bytes, size_t size, struct npy_
 	return parse_dictionary(&parser);
 }
 
-size_t npy_header_format(const struct array *array, char bytes[NPY_MAX_FORMATTED_BYTES])
+size_t npy_header_format(const struct array *array, bool fortran_order,
+                         char bytes[NPY_MAX_FORMATTED_BYTES])
 {
 	_Static_assert(NPY_MAX_FORMATTED_BYTES >= 80 + 21 * FFTD_MAX_AXES + DATA_ALIGNMENT,
 	               "the longest shape fits");
 	char *text = bytes + text_offset(1), *at = text;
 
-	at += sprintf(at, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (", OWN_ORDER,
+	at += sprintf(at, "{'descr': '%c%c%d', 'fortran_order': %s, 'shape': (", OWN_ORDER,
 	              type_is_complex(array->type) ? NPY_COMPLEX : NPY_FLOAT,
-	              (int)type_bytes(array->type));
+	              (int)type_bytes(array->type), fortran_order ? "True" : "False");
 	for (int i = 0; i < array->rank; i++)
 		at += sprintf(at, "%s%" PRId64, i ? ", " : "", array->count[i]);
 	at += sprintf(at, "%s), }", array->rank == 1 ? "," : "");

@@ -41,8 +41,9 @@ enum fftd_status npy_header_measure(const uint8_t *bytes, size_t size, size_t *h
 enum fftd_status npy_header_parse(const uint8_t *bytes, size_t size, struct npy_header *header,
                                   struct error *error);
 
-/* Writes the header for a packed, row-major array, and returns its length. */
-size_t npy_header_format(const struct array *array, char bytes[NPY_MAX_FORMATTED_BYTES]);
+/* Writes the header for a packed array, and returns its length. */
+size_t npy_header_format(const struct array *array, bool fortran_order,
+                         char bytes[NPY_MAX_FORMATTED_BYTES]);
 
 /* The size of an element's real part. */
 static inline int npy_part_bytes(const struct npy_header *header)

@@ -110,6 +110,34 @@ uint32_t npy_reader_type(const struct npy_reader *reader)
 	return type_as(single ? FFTD_FLOAT32 : FFTD_FLOAT64, header->kind == NPY_COMPLEX);
 }
 
+/* 0 if fftd cannot take the elements as they are. */
+static uint32_t own_type(const struct npy_header *header)
+{
+	static const struct {
+		enum npy_kind kind;
+		uint32_t type;
+	} types[] = {
+		{ NPY_INT, FFTD_INT8 },           { NPY_INT, FFTD_INT16 },
+		{ NPY_INT, FFTD_INT32 },          { NPY_UINT, FFTD_UINT8 },
+		{ NPY_FLOAT, FFTD_FLOAT16 },      { NPY_FLOAT, FFTD_FLOAT32 },
+		{ NPY_FLOAT, FFTD_FLOAT64 },      { NPY_COMPLEX, FFTD_COMPLEX64 },
+		{ NPY_COMPLEX, FFTD_COMPLEX128 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types) && !header->swapped; i++)
+		if (header->kind == types[i].kind &&
+		    header->element_bytes == type_bytes(types[i].type))
+			return types[i].type;
+	return 0;
+}
+
+uint32_t npy_reader_narrow_type(const struct npy_reader *reader)
+{
+	uint32_t type = own_type(&reader->header);
+
+	return type ? type : npy_reader_type(reader);
+}
+
 /* IEEE 754 binary16: a sign, five bits of exponent and ten of fraction. */
 static double from_half(uint16_t bits)
 {
@@ -165,41 +193,37 @@ static void *store(uint32_t type, void *element, const double parts[2])
 	return (char *)element + type_bytes(type);
 }
 
-static enum fftd_status load_converted(struct npy_reader *reader, uint32_t type, void *next,
-                                       struct error *error)
+static enum fftd_status read_data(struct npy_reader *reader, void *data, int64_t bytes,
+                                  struct error *error)
+{
+	int64_t got = fread(data, 1, bytes, reader->file);
+
+	reader->read_bytes += got;
+	return got < bytes ? cut_off(reader, reader->read_bytes, error) : FFTD_OK;
+}
+
+enum fftd_status npy_reader_load(struct npy_reader *reader, uint32_t type, void *elements,
+                                 int64_t count, struct error *error)
 {
 	const struct npy_header *header = &reader->header;
-	const int64_t total = data_bytes(header), step = header->element_bytes;
+	const int64_t step = header->element_bytes;
 	uint8_t block[BLOCK_BYTES];
 
-	for (int64_t done = 0; done < total;) {
-		int64_t wanted = min64(total - done, BLOCK_BYTES / step * step);
-		int64_t got = fread(block, 1, wanted, reader->file);
+	if (type == own_type(header))
+		return read_data(reader, elements, count * step, error);
+	while (count) {
+		int64_t bytes = min64(count, BLOCK_BYTES / step) * step;
 
-		done += got;
-		if (got < wanted)
-			return cut_off(reader, done, error);
-		for (const uint8_t *element = block; element < block + got; element += step) {
+		if (read_data(reader, block, bytes, error))
+			return error->status;
+		for (const uint8_t *element = block; element < block + bytes; element += step) {
 			double parts[2] = { decode(header, element), 0 };
 
 			if (header->kind == NPY_COMPLEX)
 				parts[1] = decode(header, element + step / 2);
-			next = store(type, next, parts);
+			elements = store(type, elements, parts);
 		}
+		count -= bytes / step;
 	}
 	return FFTD_OK;
-}
-
-enum fftd_status npy_reader_load(struct npy_reader *reader, uint32_t type, void *elements,
-                                 struct error *error)
-{
-	const struct npy_header *header = &reader->header;
-
-	if (!is_floating(header) || header->swapped || header->element_bytes != type_bytes(type) ||
-	    npy_part_bytes(header) != type_part_bytes(type))
-		return load_converted(reader, type, elements, error);
-
-	int64_t got = fread(elements, 1, data_bytes(header), reader->file);
-
-	return got < data_bytes(header) ? cut_off(reader, got, error) : FFTD_OK;
 }

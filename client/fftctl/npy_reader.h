@@ -9,7 +9,8 @@
 struct npy_reader {
 	FILE *file;
 	struct npy_header header;
-	bool complete; /* the data is known to be all there, which of a pipe it never is */
+	int64_t read_bytes; /* of the data, so far */
+	bool complete;      /* the data is known to be all there, which of a pipe it never is */
 };
 
 /* Reads the header. "-" is standard input. Call npy_reader_close() even after a failure. */
@@ -19,8 +20,11 @@ void npy_reader_close(struct npy_reader *reader);
 /* The type in which NumPy 2 would transform it, except that long double becomes double. */
 uint32_t npy_reader_type(const struct npy_reader *reader);
 
-/* Reads the elements in the file's order, as npy_reader_type() or the complex type beside that. */
+/* The file's own type if fftd has it, and otherwise npy_reader_type(). */
+uint32_t npy_reader_narrow_type(const struct npy_reader *reader);
+
+/* Reads the next elements in the file's order, as one of those types or any that is wider. */
 enum fftd_status npy_reader_load(struct npy_reader *reader, uint32_t type, void *elements,
-                                 struct error *error);
+                                 int64_t count, struct error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/fftctl/text.h"
 #include "proto/util.h"
 
 enum {
@@ -29,7 +29,7 @@ static void drop_draft_and_die(int number)
 
 static void guard_draft(void)
 {
-	static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+	static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
 		                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
 	struct sigaction drop = { .sa_handler = drop_draft_and_die, .sa_flags = SA_RESETHAND }, old;
 
@@ -39,25 +39,16 @@ static void guard_draft(void)
 	signal(SIGXFSZ, SIG_IGN); /* write() then fails with EFBIG */
 }
 
-static int write_parts(int fd, const struct iovec *parts, int count)
+static int write_all(int fd, const char *data, size_t bytes)
 {
-	for (const struct iovec *part = parts; part < parts + count; part++) {
-		for (size_t done = 0; done < part->iov_len;) {
-			ssize_t written = write(fd, (const char *)part->iov_base + done,
-			                        min64(part->iov_len - done, MAX_WRITE_BYTES));
+	for (size_t done = 0; done < bytes;) {
+		ssize_t written = write(fd, data + done, min64(bytes - done, MAX_WRITE_BYTES));
 
-			if (written < 0)
-				return -errno;
-			done += written;
-		}
+		if (written < 0)
+			return -errno;
+		done += written;
 	}
 	return 0;
-}
-
-/* Closes `fd`, and returns the first thing that went wrong with it. */
-static int finish(int fd, int result)
-{
-	return close(fd) < 0 && result == 0 ? -errno : result;
 }
 
 /* Makes `path` the path of `name`, as seen from the directory that `path` is in. */
@@ -89,37 +80,33 @@ static int follow_links(const char *path, char target[PATH_MAX])
 	return -ELOOP;
 }
 
-static int replace(const char *target, mode_t mode, const struct iovec *parts, int count)
+/* Takes what open() or its like has just returned. */
+static int adopt(struct output *output, int fd)
 {
-	snprintf(draft, sizeof(draft), "%s", target);
+	output->fd = fd;
+	return fd < 0 ? -errno : 0;
+}
+
+static int open_draft(struct output *output, mode_t mode)
+{
+	snprintf(draft, sizeof(draft), "%s", output->target);
 
 	int result = move_beside(draft, ".fftctl-XXXXXX");
 
 	if (result < 0)
 		return result;
 	guard_draft();
-
-	int fd = mkostemp(draft, O_CLOEXEC);
-
-	if (fd < 0)
-		return -errno;
-	fchmod(fd, mode); /* some file systems have no permissions to set */
-	result = write_parts(fd, parts, count);
-	if (result == 0 && fsync(fd) < 0)
-		result = -errno;
-	result = finish(fd, result);
-	if (result == 0 && rename(draft, target) < 0)
-		result = -errno;
+	result = adopt(output, mkostemp(draft, O_CLOEXEC));
 	if (result < 0)
-		unlink(draft);
-	return result;
+		return result;
+	output->drafted = true;
+	fchmod(output->fd, mode); /* some file systems have no permissions to set */
+	return 0;
 }
 
-static int write_through(const char *path, const struct iovec *parts, int count)
+static int open_standard_output(struct output *output)
 {
-	int fd = open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
-
-	return fd < 0 ? -errno : finish(fd, write_parts(fd, parts, count));
+	return adopt(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
 }
 
 static mode_t new_file_mode(void)
@@ -135,26 +122,120 @@ static bool same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-int output_write(const char *path, const struct iovec *parts, int count)
+static int open_path(struct output *output, const char *path)
 {
-	char target[PATH_MAX];
 	struct stat file, other;
 
 	if (strcmp(path, "-") == 0)
-		return write_parts(STDOUT_FILENO, parts, count);
+		return open_standard_output(output);
 
-	int result = follow_links(path, target);
+	int result = follow_links(path, output->target);
 
 	if (result < 0)
 		return result;
 	if (stat(path, &file) < 0)
-		return errno == ENOENT ? replace(target, new_file_mode(), parts, count) : -errno;
+		return errno == ENOENT ? open_draft(output, new_file_mode()) : -errno;
 	if (fstat(STDOUT_FILENO, &other) == 0 && same_file(&file, &other))
-		return write_parts(STDOUT_FILENO, parts, count);
+		return open_standard_output(output);
 	/* A link in /dev/fd can lead to a file that has no name to replace. */
-	if (!S_ISREG(file.st_mode) || stat(target, &other) < 0 || !same_file(&file, &other))
-		return write_through(path, parts, count);
-	if (access(target, W_OK) < 0)
+	if (!S_ISREG(file.st_mode) || stat(output->target, &other) < 0 || !same_file(&file, &other))
+		return adopt(output, open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC));
+	if (access(output->target, W_OK) < 0)
 		return -errno;
-	return replace(target, file.st_mode & 0777, parts, count);
+	return open_draft(output, file.st_mode & 0777);
+}
+
+/* Not in /tmp unless asked to, since that is often memory. */
+static int open_spool(struct output *output)
+{
+	const char *directory = getenv("TMPDIR");
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/.fftctl-XXXXXX", directory ? directory : "/var/tmp");
+	output->spooled_fd = output->fd;
+
+	int result = adopt(output, mkostemp(path, O_CLOEXEC));
+
+	if (result == 0)
+		unlink(path);
+	return result;
+}
+
+static int unspool(const struct output *output)
+{
+	char block[64 * KIB];
+
+	for (off_t done = 0;;) {
+		ssize_t got = pread(output->fd, block, sizeof(block), done);
+
+		if (got <= 0)
+			return got < 0 ? -errno : 0;
+
+		int result = write_all(output->spooled_fd, block, got);
+
+		if (result < 0)
+			return result;
+		done += got;
+	}
+}
+
+static int report(const struct output *output, int result)
+{
+	if (result < 0)
+		return complain("cannot write %s: %s", output->path, strerror(-result));
+	return EXIT_SUCCESS;
+}
+
+int output_open(struct output *output, const char *path, enum output_access access)
+{
+	*output = (struct output){ .path = path, .fd = -1, .spooled_fd = -1 };
+
+	int result = open_path(output, path);
+
+	if (result == 0 && access == OUTPUT_REWINDABLE && !output->drafted)
+		result = open_spool(output);
+	return report(output, result);
+}
+
+int output_write(struct output *output, const void *data, size_t bytes)
+{
+	return report(output, write_all(output->fd, data, bytes));
+}
+
+int output_rewind(struct output *output)
+{
+	return report(output, lseek(output->fd, 0, SEEK_SET) < 0 ? -errno : 0);
+}
+
+static int commit(struct output *output)
+{
+	int result = output->spooled_fd < 0 ? 0 : unspool(output), fd = output->fd;
+
+	if (result < 0)
+		return result;
+	if (output->drafted && fsync(fd) < 0)
+		return -errno;
+	output->fd = -1;
+	if (close(fd) < 0 || (output->drafted && rename(draft, output->target) < 0))
+		return -errno;
+	output->drafted = false;
+	return 0;
+}
+
+int output_commit(struct output *output)
+{
+	return report(output, commit(output));
+}
+
+void output_close(struct output *output)
+{
+	if (!output->path)
+		return;
+	if (output->fd >= 0)
+		close(output->fd);
+	if (output->spooled_fd >= 0)
+		close(output->spooled_fd);
+	if (output->drafted)
+		unlink(draft);
+	output->path = NULL;
 }

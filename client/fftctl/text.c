@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -45,8 +47,24 @@ void say(const char *format, ...)
 	va_end(arguments);
 }
 
+void show_transient(const char *line)
+{
+	static int shown; /* columns */
+	struct winsize size;
+	int length = (int)strlen(line);
+
+	if (!shown && !length)
+		return;
+	/* A line that wraps could not be erased. */
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col)
+		length = min64(length, size.ws_col - 1);
+	fprintf(stderr, "%-*.*s\r", shown, length, line);
+	shown = length;
+}
+
 int vcomplain(const char *format, va_list arguments)
 {
+	show_transient("");
 	fputs("fftctl: ", stderr);
 	put_line(stderr, format, arguments);
 	return EXIT_FAILURE;
@@ -60,6 +78,13 @@ int complain(const char *format, ...)
 	vcomplain(format, arguments);
 	va_end(arguments);
 	return EXIT_FAILURE;
+}
+
+const char *path_extension(const char *path)
+{
+	const char *dot = strrchr(basename(path), '.');
+
+	return dot ? dot + 1 : "";
 }
 
 struct unit {

@@ -12,6 +12,12 @@ __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 __attribute__((format(printf, 1, 2))) int complain(const char *format, ...);
 __attribute__((format(printf, 1, 0))) int vcomplain(const char *format, va_list arguments);
 
+/* Shows a line on the terminal at standard error, until the next or a complaint. "" erases it. */
+void show_transient(const char *line);
+
+/* What follows the last dot in a file's name, or "". */
+const char *path_extension(const char *path);
+
 /* Returned by value, so that one call can take several: say("%s", show_bytes(n).text). */
 struct label {
 	char text[32];
