@@ -1,0 +1,49 @@
+"""DCT and DST."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import scipy.fft
+
+import formats
+import generate
+import libfftd as fftd
+from case import Case, axis, batch, describe
+from libfftd import Role, Type
+from trial import assert_family_is_right, assert_right
+
+pytestmark = pytest.mark.parametrize("role", generate.TRIGONOMETRIC, ids=lambda role: role.name)
+
+
+@pytest.mark.parametrize("length", [1, 2, 7, 12])
+def test_every_scaling_in_both_directions(client, random, role, length):
+    length = max(length, 2 if role == Role.DCT1 else 1)
+    for scaling in range(4):
+        for direction in fftd.FORWARD, fftd.INVERSE:
+            kind = generate.pick(random, [Type.FLOAT32, Type.FLOAT64])
+            axes = batch(9), axis(role, length)
+            d = describe(kind, kind, *axes, scaling=scaling, direction=direction)
+            assert_right(client, random, Case.of(random, d))
+
+
+def test_any_axes_with_padding_and_cropping(client, random, role):
+    assert_family_is_right(client, random, partial(generate.trigonometric, roles=[role]))
+
+
+def test_another_kind_on_each_axis(client, random, role):
+    roles = [role, generate.pick(random, generate.TRIGONOMETRIC)]
+    assert_family_is_right(client, random, partial(generate.trigonometric, roles=roles), 3)
+
+
+@pytest.mark.parametrize(("mask", "axes"), [(0, (0, 1, 2)), (0b101, (0, 2))])
+def test_short_call_is_dctn_or_dstn_and_their_inverses(client, random, role, mask, axes):
+    x = random.standard_normal((7, 2, 12))
+    scaling, output = generate.between(random, 0, 2), np.zeros_like(x)
+    plan = client.plan_dct(role, Type.FLOAT64, x.shape, mask, scaling)
+    for direction, prefix in (fftd.FORWARD, ""), (fftd.INVERSE, "i"):
+        client.execute(plan, direction, input=x, output=output)
+        function = getattr(scipy.fft, f"{prefix}{role.name[:3].lower()}n")
+        norm = ("backward", "ortho", "forward")[scaling]
+        expected = function(x, int(role.name[3]), axes=axes, norm=norm)
+        formats.assert_close(output, expected, Type.FLOAT64)
