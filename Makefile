@@ -107,7 +107,7 @@ LIBFFTD := -L$(BUILD) -lfftd -Wl,-rpath,'$$ORIGIN:$$ORIGIN/..'
 # nodelete: the fork handlers and the threads must outlive a dlclose().
 $(BUILD)/$(SONAME): $(call objects,client/lib/*.c) $(PROTO) client/lib/libfftd.map
 	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,--version-script=client/lib/libfftd.map \
-		-o $@ $(filter-out %.map,$^) $(call pkg_libs,libprotobuf-c)
+		-o $@ $(filter-out %.map,$^) $(call pkg_libs,libprotobuf-c) -lm
 
 $(BUILD)/libfftd.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
@@ -119,7 +119,8 @@ $(BUILD)/fftd.pc: client/lib/fftd.pc.in Makefile
 		-e 's|@VERSION@|$(VERSION)|' $< >$@
 
 $(BUILD)/fftctl: $(call objects,client/fftctl/*.c) $(PROTO) $(BUILD)/libfftd.so
-	$(LINK) -o $@ $(filter-out %.so,$^) $(LIBFFTD) $(call pkg_libs,jansson libprotobuf-c) -lm
+	$(LINK) -o $@ $(filter-out %.so,$^) $(LIBFFTD) \
+		$(call pkg_libs,cairo jansson libprotobuf-c sndfile) -lm
 
 # ---- Examples, tests and checks ----
 

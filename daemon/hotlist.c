@@ -14,7 +14,7 @@
 
 enum {
 	FORMAT = 1,
-	MAX_FILE_BYTES = 256 * 1024,
+	MAX_FILE_BYTES = 512 * 1024,
 };
 
 static bool is_intact(const Wire__HotList *list)

@@ -9,12 +9,13 @@
 static enum fftd_status locate(struct job *job, enum side side, uint64_t id, uint64_t offset,
                                struct error *error)
 {
-	const struct fftd_description *description = &job->plan->description;
-	uint32_t type = side == SIDE_IN ? description->in_type : description->out_type;
+	const struct plan *plan = job->plan;
+
+	if (!plan->bytes[side])
+		return FFTD_OK;
+
 	struct buffer *buffer = table_get(&job->session->buffers, id);
 
-	if (!job->plan->bytes[side])
-		return FFTD_OK;
 	if (!buffer)
 		return fail(error, FFTD_E_HANDLE,
 		            "this connection has no buffer %" PRIu64 " for the %s", id,
@@ -22,36 +23,49 @@ static enum fftd_status locate(struct job *job, enum side side, uint64_t id, uin
 
 	uint64_t size = buffer->file.st_size, available = offset < size ? size - offset : 0;
 
-	if ((uint64_t)job->plan->bytes[side] > available)
-		return description_misfit(description, side, available, error);
-	if (offset % type_part_bytes(type))
+	if ((uint64_t)plan->bytes[side] > available)
+		return description_misfit(&plan->description, side, available, error);
+	if (offset % plan->alignment[side])
 		return fail(error, FFTD_E_INVALID,
 		            "the %s offset %" PRIu64 " is not aligned to %" PRId64
-		            " bytes, as %s must be",
-		            side_names[side], offset, type_part_bytes(type), type_name(type));
+		            " bytes, as its type must be",
+		            side_names[side], offset, plan->alignment[side]);
 	job->buffer[side] = buffer;
 	job->offset[side] = offset;
 	return FFTD_OK;
 }
 
+static bool sides_overlap(const struct job *job, enum side a, enum side b)
+{
+	return buffer_is_same_memory(job->buffer[a], job->buffer[b]) &&
+	       ranges_overlap(job->offset[a], job->plan->bytes[a], job->offset[b],
+	                      job->plan->bytes[b]);
+}
+
 /* A job that does not write where it reads can be run again, which is all that recovery needs. */
 static enum fftd_status check_overlap(struct job *job, struct error *error)
 {
-	const int64_t *offset = job->offset, *bytes = job->plan->bytes;
+	const int64_t *offset = job->offset;
+	bool overwrites = sides_overlap(job, SIDE_IN, SIDE_OUT);
 
-	if (!buffer_is_same_memory(job->buffer[SIDE_IN], job->buffer[SIDE_OUT]) ||
-	    !ranges_overlap(offset[SIDE_IN], bytes[SIDE_IN], offset[SIDE_OUT], bytes[SIDE_OUT])) {
-		job->flags &= ~FFTD_OVERWRITE;
-		return FFTD_OK;
-	}
-	if (!(job->flags & FFTD_OVERWRITE))
+	for (int in = 0; in < SIDES; in++)
+		if (!side_is_output(in) && ((in != SIDE_IN && sides_overlap(job, in, SIDE_OUT)) ||
+		                            sides_overlap(job, in, SIDE_OUT_IMAG)))
+			return fail(error, FFTD_E_INVALID, "the %s and an output overlap",
+			            side_names[in]);
+	if (overwrites && !(job->flags & FFTD_OVERWRITE))
 		return fail(error, FFTD_E_INVALID,
 		            "the input and the output overlap, and the job is not flagged to "
 		            "overwrite");
-	if (offset[SIDE_IN] != offset[SIDE_OUT] || !job->plan->can_overwrite)
+	if (overwrites && (offset[SIDE_IN] != offset[SIDE_OUT] || !job->plan->can_overwrite))
 		return fail(error, FFTD_E_INVALID,
 		            "the input and the output overlap so that one transform would "
 		            "overwrite another's input");
+	if (!overwrites)
+		job->flags &= ~FFTD_OVERWRITE;
+	if (sides_overlap(job, SIDE_OUT, SIDE_OUT_IMAG))
+		return description_check_split(&job->plan->description,
+		                               offset[SIDE_OUT_IMAG] - offset[SIDE_OUT], error);
 	return FFTD_OK;
 }
 
@@ -70,7 +84,10 @@ static enum fftd_status check(struct job *job, const struct ring_job *request, s
 	job->plan = handle->plan;
 	if (description_resolve_flags(&job->plan->description, &job->flags, error) ||
 	    locate(job, SIDE_IN, request->in_buffer, request->in_offset, error) ||
-	    locate(job, SIDE_OUT, request->out_buffer, request->out_offset, error))
+	    locate(job, SIDE_OUT, request->out_buffer, request->out_offset, error) ||
+	    locate(job, SIDE_SECOND, request->second_buffer, request->second_offset, error) ||
+	    locate(job, SIDE_IN_IMAG, request->in_imag_buffer, request->in_imag_offset, error) ||
+	    locate(job, SIDE_OUT_IMAG, request->out_imag_buffer, request->out_imag_offset, error))
 		return error->status;
 	return check_overlap(job, error);
 }

@@ -38,8 +38,10 @@ struct order {
 	bool poisoned;    /* a drill: crash */
 	uint32_t flags;   /* enum fftd_flag, with a direction */
 	uint64_t plan;
-	uint64_t buffer[SIDES]; /* 0 for a side without elements */
-	int64_t offset[SIDES];
+	struct region {
+		uint64_t buffer; /* 0 for a side without elements */
+		int64_t offset;
+	} at[SIDES];
 };
 
 enum outcome {

@@ -134,7 +134,12 @@ static uint16_t give(struct worker *worker, struct order order, struct assignmen
 	worker->pending[order.kind]++;
 	if (worker->board->cancelled[order.slot])
 		worker->board->cancelled[order.slot] = false;
-	if (ring_push(&worker->orders, &order, sizeof(order)))
+
+	int sides = SIDES; /* the usual two fit in one cache line */
+
+	while (sides && !order.at[sides - 1].buffer)
+		sides--;
+	if (ring_push(&worker->orders, &order, (char *)&order.at[sides] - (char *)&order))
 		link_send(&worker->link, NULL, -1);
 	poller_wake(worker->server);
 	return order.slot;
@@ -165,7 +170,7 @@ bool worker_has_room(const struct worker *worker)
 static bool is_poisoned(const struct worker *worker, const struct fftd_description *d)
 {
 	for (uint32_t i = 0; worker->crew->poisoned_length && i < d->rank; i++)
-		if (d->axes[i].role != FFTD_AXIS_BATCH &&
+		if (axis_is_transformed(&d->axes[i]) &&
 		    d->axes[i].length == worker->crew->poisoned_length)
 			return true;
 	return false;
@@ -184,8 +189,8 @@ bool worker_run(struct worker *worker, struct job *job, bool may_decline)
 	for (int side = 0; side < SIDES; side++) {
 		if (!introduce_buffer(worker, job->buffer[side]))
 			return false;
-		order.buffer[side] = job->buffer[side] ? job->buffer[side]->id : 0;
-		order.offset[side] = job->offset[side];
+		order.at[side] = (struct region){ job->buffer[side] ? job->buffer[side]->id : 0,
+			                          job->offset[side] };
 	}
 	if (!introduce_plan(worker, job->plan))
 		return false;

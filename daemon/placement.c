@@ -9,12 +9,13 @@
 enum {
 	TRIAL_JOBS = 4, /* the first finds its worker asleep and its caches cold */
 	TRIAL_RATIO = 50,
+	MAX_PATIENCE = 256,
 };
 
 void placement_init(struct placement *placement, int64_t bytes)
 {
-	*placement =
-		(struct placement){ .guess = bytes > GPU_GUESS_BYTES ? DEVICE_GPU : DEVICE_CPU };
+	*placement = (struct placement){ .guess = bytes > GPU_GUESS_BYTES ? DEVICE_GPU : DEVICE_CPU,
+		                         .patience = 1 };
 }
 
 static enum device faster(const struct placement *placement, const int ahead[DEVICES])
@@ -39,8 +40,8 @@ static bool trial_is_due(const struct placement *placement, enum device best)
 	int64_t best_ns = placement->cost[best].alone_ns;
 	int64_t other_ns = placement->cost[device_other_than(best)].alone_ns ?: best_ns;
 
-	return best_ns > FASTEST_GPU_JOB_NS &&
-	       placement->since_trial_ns > TRIAL_RATIO * TRIAL_JOBS * other_ns;
+	return best_ns > FASTEST_GPU_JOB_NS && placement->since_trial_ns / placement->patience >
+	                                               TRIAL_RATIO * TRIAL_JOBS * other_ns;
 }
 
 enum device placement_choose(struct placement *placement, const int ahead[DEVICES], int64_t now_ns)
@@ -48,6 +49,9 @@ enum device placement_choose(struct placement *placement, const int ahead[DEVICE
 	enum device choice = faster(placement, ahead);
 
 	if (trial_is_due(placement, choice)) {
+		placement->patience = placement->on_trial == choice
+		                              ? 1
+		                              : min64(2 * placement->patience, MAX_PATIENCE);
 		placement->on_trial = device_other_than(choice);
 		placement->trials_left = TRIAL_JOBS;
 		placement->since_trial_ns = 0;

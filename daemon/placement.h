@@ -1,6 +1,7 @@
 /*
  * Which backend is faster for one plan, going by how long its jobs have taken on this machine. The
- * slower one is tried again now and then, for about 2% of the time.
+ * slower one is tried again now and then, for at most 2% of the time, and less while it keeps
+ * losing.
  */
 #ifndef DAEMON_PLACEMENT_H
 #define DAEMON_PLACEMENT_H
@@ -31,6 +32,7 @@ struct placement {
 	enum device guess; /* by size, until both are measured */
 	enum device on_trial;
 	int trials_left;
+	int patience; /* doubles with each trial that changes nothing */
 	int64_t since_trial_ns;
 };
 

@@ -85,8 +85,6 @@ struct plan *plan_get(struct server *server, const struct fftd_description *desc
 		.server = server,
 		.id = ++server->last_id,
 		.references = 1,
-		.bytes = { description_bytes(description, SIDE_IN),
-		           description_bytes(description, SIDE_OUT) },
 		.can_overwrite = description_can_overwrite(description),
 		.last_flags = description->direction,
 	};
@@ -95,9 +93,14 @@ struct plan *plan_get(struct server *server, const struct fftd_description *desc
 		return NULL;
 	}
 
-	struct array out = description_array(description, SIDE_OUT);
+	for (int side = 0; side < SIDES; side++) {
+		struct array array = description_array(description, side);
 
-	plan->work_bytes = array_elements(&out) * type_bytes(out.type);
+		plan->bytes[side] = array_span(&array).bytes;
+		plan->alignment[side] = type_part_bytes(array.type);
+		plan->work_bytes =
+			max64(plan->work_bytes, array_elements(&array) * type_bytes(array.type));
+	}
 	placement_init(&plan->placement, plan->work_bytes);
 	list_init(&plan->node);
 	list_init(&plan->unheld_node);

@@ -33,7 +33,8 @@ struct plan {
 	struct list node, unheld_node;
 
 	int64_t bytes[SIDES]; /* that each side spans */
-	int64_t work_bytes;   /* of the output, without gaps */
+	int64_t alignment[SIDES];
+	int64_t work_bytes; /* of the largest side, without gaps */
 	bool can_overwrite;
 	uint32_t last_flags;
 	int64_t jobs;

@@ -18,7 +18,11 @@ const struct fftd_description probe_description = {
 	.out_type = FFTD_COMPLEX64,
 	.direction = FFTD_FORWARD,
 	.rank = 1,
-	.axes = { { POINTS, POINTS, 1, 1, FFTD_AXIS_FFT, 0 } },
+	.axes = { { .extent = POINTS,
+	            .length = POINTS,
+	            .in_stride = 1,
+	            .out_stride = 1,
+	            .role = FFTD_AXIS_FFT } },
 };
 
 int probe_open(struct probe *probe)
@@ -49,8 +53,7 @@ struct order probe_pose(struct probe *probe)
 		.kind = ORDER_PROBE,
 		.flags = FFTD_FORWARD,
 		.plan = PROBE_ID,
-		.buffer = { PROBE_ID, PROBE_ID },
-		.offset = { 0, SIDE_BYTES },
+		.at = { { PROBE_ID, 0 }, { PROBE_ID, SIDE_BYTES } },
 	};
 }
 

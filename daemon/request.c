@@ -127,18 +127,9 @@ static enum fftd_status remove_plan(struct session *session, uint64_t id, struct
 static enum fftd_status submit(struct session *session, const Wire__Request *request,
                                struct error *error)
 {
-	const Wire__Job *job = request->job;
-	struct ring_job entry = {
-		.id = request->id,
-		.plan = job->plan,
-		.in_buffer = job->in_buffer,
-		.in_offset = job->in_offset,
-		.out_buffer = job->out_buffer,
-		.out_offset = job->out_offset,
-		.flags = job->flags,
-	};
+	struct ring_job entry = wire_decode_job(request->job, request->id);
 
-	if (wire_check_known(&job->base, error))
+	if (wire_check_known(&request->job->base, error))
 		return error->status;
 	session_submit(session, &entry, false);
 	return FFTD_OK;

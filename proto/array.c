@@ -5,18 +5,6 @@
 
 #include "proto/util.h"
 
-const char *type_name(uint32_t type)
-{
-	static const char *const names[] = {
-		[FFTD_FLOAT32] = "float32",
-		[FFTD_FLOAT64] = "float64",
-		[FFTD_COMPLEX64] = "complex64",
-		[FFTD_COMPLEX128] = "complex128",
-	};
-
-	return type < ARRAY_SIZE(names) ? names[type] : NULL;
-}
-
 static bool multiply_within_limit(int64_t a, int64_t b, int64_t *product)
 {
 	return !__builtin_mul_overflow(a, b, product) && *product <= MAX_ARRAY_BYTES &&

@@ -2,41 +2,7 @@
 #ifndef PROTO_ARRAY_H
 #define PROTO_ARRAY_H
 
-#include <stdbool.h>
-
-#include "proto/fftd_types.h"
-
-static inline bool type_is_complex(uint32_t type)
-{
-	return type == FFTD_COMPLEX64 || type == FFTD_COMPLEX128;
-}
-
-static inline bool type_is_double(uint32_t type)
-{
-	return type == FFTD_FLOAT64 || type == FFTD_COMPLEX128;
-}
-
-/* The size of its real part, which is also the alignment that it needs. */
-static inline int64_t type_part_bytes(uint32_t type)
-{
-	return type_is_double(type) ? 8 : 4;
-}
-
-static inline int64_t type_bytes(uint32_t type)
-{
-	return type_part_bytes(type) * (type_is_complex(type) ? 2 : 1);
-}
-
-/* The complex or the real type of the same precision. */
-static inline uint32_t type_as(uint32_t type, bool is_complex)
-{
-	if (type_is_double(type))
-		return is_complex ? FFTD_COMPLEX128 : FFTD_FLOAT64;
-	return is_complex ? FFTD_COMPLEX64 : FFTD_FLOAT32;
-}
-
-/* NumPy's name for it, or NULL if there is no such type. */
-const char *type_name(uint32_t type);
+#include "proto/type.h"
 
 /* No array spans or holds more, which keeps all later arithmetic far from overflow. */
 #define MAX_ARRAY_BYTES (INT64_C(1) << 56)

@@ -7,48 +7,100 @@
 #include "proto/array.h"
 #include "proto/error.h"
 
+/* The arrays of a job. Most have only the first two. */
 enum side {
 	SIDE_IN,
 	SIDE_OUT,
+	SIDE_SECOND, /* a window, a filter, or the second input */
+	SIDE_IN_IMAG,
+	SIDE_OUT_IMAG,
 	SIDES
 };
 
+enum {
+	PEAK_FIELDS = sizeof(struct fftd_peak) / sizeof(double),
+	MAX_FILTER_AXES = 3,
+};
+
 extern const char *const side_names[SIDES];
+
+static inline bool side_is_output(enum side side)
+{
+	return side == SIDE_OUT || side == SIDE_OUT_IMAG;
+}
+
+static inline bool axis_is_transformed(const struct fftd_axis *axis)
+{
+	return axis->role != FFTD_AXIS_BATCH && axis->role != FFTD_AXIS_FRAMES &&
+	       axis->role != FFTD_AXIS_OVERLAP_ADD;
+}
+
+static inline bool axis_is_trigonometric(const struct fftd_axis *axis)
+{
+	return axis->role >= FFTD_AXIS_DCT1;
+}
+
+/* ---- In checks.c ---- */
 
 /* Everything but the strides. */
 enum fftd_status description_check_shape(const struct fftd_description *description,
                                          struct error *error);
 
-/* The functions below take only descriptions that have passed this. */
+/* All the functions below take only descriptions that have passed this. */
 enum fftd_status description_check(const struct fftd_description *description, struct error *error);
 
-/* The elements that the transform reads, so without those cropped away, or those it writes. */
+/* Checks a job's flags, and adds the description's direction if they name none. */
+enum fftd_status description_resolve_flags(const struct fftd_description *description,
+                                           uint32_t *flags, struct error *error);
+
+/* Checks a split output whose imaginary part lies `distance` bytes after the real one. */
+enum fftd_status description_check_split(const struct fftd_description *description,
+                                         int64_t distance, struct error *error);
+
+/* Whether, with both sides at one address, each transform writes over no input but its own. */
+bool description_can_overwrite(const struct fftd_description *description);
+
+/* ---- In description.c ---- */
+
+/* The first such axis, or -1. */
+int description_find_role(const struct fftd_description *description, enum fftd_role role);
+int description_find_flag(const struct fftd_description *description, enum fftd_axis_flag flag);
+int description_first_transformed(const struct fftd_description *description);
+
+/* The real type in which it is computed. */
+uint32_t description_precision(const struct fftd_description *description);
+
+bool description_has(const struct fftd_description *description, enum side side);
+
+/*
+ * The elements that it reads, so without those cropped away, or those that it writes. A side that
+ * it does not have is empty.
+ */
 struct array description_array(const struct fftd_description *description, enum side side);
 
-/* Takes the strides of that side from `array`. */
+/* Takes the strides of that side from `array`. The two parts of a split side share theirs. */
 void description_set_strides(struct fftd_description *description, enum side side,
                              const struct array *array);
 
 /* The bytes of memory that it needs on that side. */
 int64_t description_bytes(const struct fftd_description *description, enum side side);
 
-/* The error for a side that needs more than `available` bytes. */
-enum fftd_status description_misfit(const struct fftd_description *description, enum side side,
-                                    uint64_t available, struct error *error);
-
 /*
- * Narrows it to indices [first, first + count) of a batch axis. `offsets` receives, for each side,
- * the distance from the lowest byte of the whole to the lowest byte of the slice.
+ * Narrows it to the results [first, first + count) along an axis that is not transformed, or that
+ * is convolved without wrapping. Adds to `shifts` the bytes by which each side's element 0 moves.
  */
+void description_narrow(struct fftd_description *description, int index, int64_t first,
+                        int64_t count, int64_t shifts[SIDES]);
+
+/* The same, giving the distances from the lowest bytes of the whole to those of the slice. */
 void description_slice(struct fftd_description *description, int index, int64_t first,
                        int64_t count, int64_t offsets[SIDES]);
 
-/* Whether, with both sides at one address, each transform writes over no input but its own. */
-bool description_can_overwrite(const struct fftd_description *description);
+/* ---- In naming.c ---- */
 
-/* Checks a job's flags, and adds the description's direction if they name none. */
-enum fftd_status description_resolve_flags(const struct fftd_description *description,
-                                           uint32_t *flags, struct error *error);
+/* The error for a side that needs more than `available` bytes. */
+enum fftd_status description_misfit(const struct fftd_description *description, enum side side,
+                                    uint64_t available, struct error *error);
 
 /*
  * Names it for people, as in "float32 > complex64 forward [16] 1000:1024h". Batch axes are in

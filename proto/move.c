@@ -8,7 +8,7 @@
 
 #include "proto/util.h"
 
-/* These functions are written once and compiled for each pair of types. */
+/* These functions are written once and compiled for each common pair of types. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
 enum {
@@ -70,33 +70,62 @@ static void copy_around_cache(char *to, const char *from, size_t bytes)
 #endif
 }
 
-/* What happens to each element. The types are constants wherever this is used. */
+/* What happens to each element. The types are constants on every path that has to be fast. */
 struct conversion {
 	uint32_t from_type, to_type;
-	bool verbatim;
-	double scale[2]; /* of the real and the imaginary part */
+	bool verbatim, plain;    /* plain: between computed types, with no offset */
+	double offset, scale[2]; /* of the real and the imaginary part */
 };
 
-SPECIALISED void convert(struct conversion c, const char *from, char *to)
-{
-	float single[2] = { 0 };
-	double full[2] = { 0 };
+#define READ_AS(type, from) (*(type *)memcpy(&(type){ 0 }, from, sizeof(type)))
 
+SPECIALISED double read_part(uint32_t type, const char *from)
+{
+	switch (type_part(type)) {
+	case FFTD_FLOAT32:
+		return READ_AS(float, from);
+	case FFTD_FLOAT64:
+		return READ_AS(double, from);
+	case FFTD_FLOAT16:
+		return half_to_float(READ_AS(uint16_t, from));
+	case FFTD_INT8:
+		return READ_AS(int8_t, from);
+	case FFTD_UINT8:
+		return READ_AS(uint8_t, from);
+	case FFTD_INT16:
+		return READ_AS(int16_t, from);
+	default:
+		return READ_AS(int32_t, from);
+	}
+}
+
+SPECIALISED void convert_part(struct conversion c, int part, const char *from, char *to)
+{
+	double value = 0;
+
+	if (part == 0 || type_is_complex(c.from_type)) {
+		value = read_part(c.from_type, from + part * type_part_bytes(c.from_type));
+		value = c.plain ? value : value - c.offset;
+	}
+	to += part * type_part_bytes(c.to_type);
+	if (type_is_double(c.to_type))
+		memcpy(to, &(double){ value * c.scale[part] }, sizeof(double));
+	else if (type_is_computed(c.to_type))
+		memcpy(to, &(float){ (float)value * (float)c.scale[part] }, sizeof(float));
+	else
+		memcpy(to, &(uint16_t){ half_from_float((float)(value * c.scale[part])) },
+		       sizeof(uint16_t));
+}
+
+SPECIALISED void convert(struct conversion c, const char *restrict from, char *restrict to)
+{
 	if (c.verbatim) {
 		memcpy(to, from, type_bytes(c.to_type));
 		return;
 	}
-	memcpy(type_is_double(c.from_type) ? (void *)full : single, from, type_bytes(c.from_type));
-	for (int part = 0; part < 2; part++) {
-		if (type_is_double(c.to_type))
-			full[part] = (type_is_double(c.from_type) ? full[part] : single[part]) *
-			             c.scale[part];
-		else
-			single[part] =
-				(type_is_double(c.from_type) ? (float)full[part] : single[part]) *
-				(float)c.scale[part];
-	}
-	memcpy(to, type_is_double(c.to_type) ? (void *)full : single, type_bytes(c.to_type));
+	convert_part(c, 0, from, to);
+	if (type_is_complex(c.to_type))
+		convert_part(c, 1, from, to);
 }
 
 SPECIALISED void convert_block(struct conversion c, struct move_axis x, struct move_axis y,
@@ -160,50 +189,35 @@ SPECIALISED void convert_plane(struct conversion c, const struct move *move, con
 
 static bool is_verbatim(const struct move *move)
 {
-	return move->from_type == move->to_type && move->scale == 1 && !move->conjugate;
+	return move->from_type == move->to_type && move->offset == 0 && move->scale == 1 &&
+	       !move->conjugate;
 }
 
-SPECIALISED void convert_types(uint32_t from_type, uint32_t to_type, const struct move *move,
-                               const char *from, char *to)
+SPECIALISED void convert_types(uint32_t from_type, uint32_t to_type, bool plain,
+                               const struct move *move, const char *from, char *to)
 {
-	struct conversion c = { from_type,
-		                to_type,
-		                false,
-		                { move->scale, move->conjugate ? -move->scale : move->scale } };
+	struct conversion c = {
+		from_type,    to_type,
+		false,        plain,
+		move->offset, { move->scale, move->conjugate ? -move->scale : move->scale }
+	};
 
-	if (from_type == to_type && is_verbatim(move)) {
-		c.verbatim = true;
-		convert_plane(c, move, from, to);
-	} else {
-		convert_plane(c, move, from, to);
-	}
+	convert_plane(c, move, from, to);
 }
 
-SPECIALISED void convert_from(uint32_t from_type, const struct move *move, const char *from,
-                              char *to)
+/* Only the size of the type matters. */
+SPECIALISED void copy_as(uint32_t type, const struct move *move, const char *from, char *to)
 {
-	switch (move->to_type) {
-	case FFTD_FLOAT32:
-		convert_types(from_type, FFTD_FLOAT32, move, from, to);
-		break;
-	case FFTD_FLOAT64:
-		convert_types(from_type, FFTD_FLOAT64, move, from, to);
-		break;
-	case FFTD_COMPLEX64:
-		convert_types(from_type, FFTD_COMPLEX64, move, from, to);
-		break;
-	default:
-		convert_types(from_type, FFTD_COMPLEX128, move, from, to);
-	}
+	convert_plane((struct conversion){ .from_type = type, .to_type = type, .verbatim = true },
+	              move, from, to);
 }
 
-/* Moves the elements that are present on the two innermost axes. */
-static void move_plane(const struct move *move, const char *from, char *to)
+static void copy_plane(const struct move *move, const char *from, char *to)
 {
 	const struct move_axis *x = &move->axes[0], *y = &move->axes[1];
 	int64_t bytes = type_bytes(move->to_type), row_bytes = x->present * bytes;
 
-	if (is_verbatim(move) && x->from_stride == bytes && x->to_stride == bytes) {
+	if (x->from_stride == bytes && x->to_stride == bytes) {
 		for (int64_t j = 0; j < y->present; j++) {
 			if (move->bypass_cache && row_bytes >= 4 * KIB)
 				copy_around_cache(to + j * y->to_stride, from + j * y->from_stride,
@@ -211,20 +225,47 @@ static void move_plane(const struct move *move, const char *from, char *to)
 			else
 				memcpy(to + j * y->to_stride, from + j * y->from_stride, row_bytes);
 		}
+	} else if (bytes == 16) {
+		copy_as(FFTD_COMPLEX128, move, from, to);
+	} else if (bytes == 8) {
+		copy_as(FFTD_COMPLEX64, move, from, to);
+	} else if (bytes == 4) {
+		copy_as(FFTD_FLOAT32, move, from, to);
+	} else {
+		copy_as(move->to_type, move, from, to);
+	}
+}
+
+#define PAIR(from_type, to_type) ((from_type) << 8 | (to_type))
+#define SPECIALISE(from_type, to_type, plain)                                           \
+	case PAIR(FFTD_##from_type, FFTD_##to_type):                                    \
+		convert_types(FFTD_##from_type, FFTD_##to_type, plain, move, from, to); \
+		return
+
+/* Moves the elements that are present on the two innermost axes. */
+static void move_plane(const struct move *move, const char *from, char *to)
+{
+	if (is_verbatim(move)) {
+		copy_plane(move, from, to);
 		return;
 	}
-	switch (move->from_type) {
-	case FFTD_FLOAT32:
-		convert_from(FFTD_FLOAT32, move, from, to);
-		break;
-	case FFTD_FLOAT64:
-		convert_from(FFTD_FLOAT64, move, from, to);
-		break;
-	case FFTD_COMPLEX64:
-		convert_from(FFTD_COMPLEX64, move, from, to);
-		break;
+	switch (move->offset == 0 || !type_is_computed(move->from_type)
+	                ? PAIR(move->from_type, move->to_type)
+	                : 0) {
+		SPECIALISE(FLOAT32, FLOAT32, true);
+		SPECIALISE(FLOAT32, COMPLEX64, true);
+		SPECIALISE(COMPLEX64, FLOAT32, true);
+		SPECIALISE(COMPLEX64, COMPLEX64, true);
+		SPECIALISE(FLOAT64, FLOAT64, true);
+		SPECIALISE(FLOAT64, COMPLEX128, true);
+		SPECIALISE(COMPLEX128, FLOAT64, true);
+		SPECIALISE(COMPLEX128, COMPLEX128, true);
+		SPECIALISE(INT16, FLOAT32, false);
+		SPECIALISE(INT8_IQ, COMPLEX64, false);
+		SPECIALISE(UINT8_IQ, COMPLEX64, false);
+		SPECIALISE(INT16_IQ, COMPLEX64, false);
 	default:
-		convert_from(FFTD_COMPLEX128, move, from, to);
+		convert_types(move->from_type, move->to_type, false, move, from, to);
 	}
 }
 

@@ -16,7 +16,7 @@ struct move_axis {
 /* Complex to real keeps the real part. */
 struct move {
 	uint32_t from_type, to_type;
-	double scale;
+	double offset, scale; /* each part that is read becomes (part - offset) * scale */
 	bool conjugate;
 	bool bypass_cache; /* a hint: more is being copied than any cache holds */
 	int rank;          /* at least 1 */

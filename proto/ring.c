@@ -5,7 +5,7 @@
 
 #include "proto/util.h"
 
-static_assert(sizeof(struct ring_slot) == 128 && sizeof(struct ring_job) == 56 &&
+static_assert(sizeof(struct ring_slot) == 128 && sizeof(struct ring_job) == 104 &&
                       offsetof(struct client_rings, done) == 33024,
               "docs/protocol.md gives this layout");
 

@@ -64,6 +64,10 @@ struct ring_job {
 	uint64_t out_buffer, out_offset;
 	uint32_t flags;
 	uint32_t reserved;
+	/* An entry that ends here fits in one cache line. */
+	uint64_t second_buffer, second_offset;
+	uint64_t in_imag_buffer, in_imag_offset;
+	uint64_t out_imag_buffer, out_imag_offset;
 };
 
 /* A job that succeeded. Failures need a sentence, and are answered on the socket. */

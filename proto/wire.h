@@ -1,9 +1,10 @@
-/* Descriptions to and from their protobuf form. */
+/* Descriptions and jobs to and from their protobuf form. */
 #ifndef PROTO_WIRE_H
 #define PROTO_WIRE_H
 
 #include "fftd.pb-c.h"
 #include "proto/error.h"
+#include "proto/ring.h"
 
 /* A message with room for its axes. It points into itself, so it cannot be copied. */
 struct wire_description {
@@ -22,5 +23,8 @@ enum fftd_status wire_decode(const Wire__Description *message, struct fftd_descr
 /* Refuses a message with fields from a newer protocol, where ignoring them could change a result.
  */
 enum fftd_status wire_check_known(const ProtobufCMessage *message, struct error *error);
+
+Wire__Job wire_encode_job(const struct ring_job *job);
+struct ring_job wire_decode_job(const Wire__Job *message, uint64_t id);
 
 #endif

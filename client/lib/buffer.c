@@ -14,7 +14,8 @@
 /* Idle staging is kept up to these limits, and always enough for one more job like the last. */
 #define MAX_IDLE_STAGING_BYTES (256 * MIB)
 enum {
-	MAX_IDLE_STAGING = 64
+	MIN_IDLE_STAGING = 3,
+	MAX_IDLE_STAGING = 64,
 };
 
 /* Takes over `fd`. */
@@ -213,7 +214,8 @@ void staging_give_back(struct fftd_client *client, struct buffer *buffer)
 	list_prepend(&client->idle_staging, &buffer->node);
 	list_for_each (idle, &client->idle_staging, struct buffer, node) {
 		bytes += idle->bytes;
-		if (++count > SIDES && (count > MAX_IDLE_STAGING || bytes > MAX_IDLE_STAGING_BYTES))
+		if (++count > MIN_IDLE_STAGING &&
+		    (count > MAX_IDLE_STAGING || bytes > MAX_IDLE_STAGING_BYTES))
 			buffer_unref(client, idle);
 	}
 }

@@ -10,6 +10,7 @@
 
 #include "client/lib/client.h"
 #include "proto/memfd.h"
+#include "proto/wire.h"
 
 #define REDIAL_NS (10 * MILLISECOND)
 #define MAX_SILENCE_NS SECOND          /* before a ping */
@@ -89,22 +90,20 @@ static uint64_t send_empty(struct fftd_client *client, Wire__Request__BodyCase k
 bool connection_send_job(struct fftd_client *client, struct ring_job *job, struct call *call)
 {
 	struct connection *connection = &client->connection;
-	Wire__Job message = WIRE__JOB__INIT;
+	bool more = job->second_buffer || job->in_imag_buffer || job->out_imag_buffer;
 
 	if (connection->rings && !client->registering) {
 		if (!await(connection, call, true))
 			return false;
 		job->id = call->id;
-		if (ring_push(&connection->ring_jobs, job, sizeof(*job)))
+		if (ring_push(&connection->ring_jobs, job,
+		              more ? sizeof(*job) : offsetof(struct ring_job, second_buffer)))
 			send_frame(client, NULL, -1);
 		return true;
 	}
-	message.plan = job->plan;
-	message.in_buffer = job->in_buffer;
-	message.in_offset = job->in_offset;
-	message.out_buffer = job->out_buffer;
-	message.out_offset = job->out_offset;
-	message.flags = job->flags;
+
+	Wire__Job message = wire_encode_job(job);
+
 	return connection_send(
 		client, &(Wire__Request){ .body_case = WIRE__REQUEST__BODY_JOB, .job = &message },
 		-1, call);

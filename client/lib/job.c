@@ -15,48 +15,83 @@ enum {
 /* ---- Making a job ---- */
 
 static enum fftd_status locate(struct fftd_client *client, const struct plan *plan, enum side side,
-                               const struct job_request *request, struct job_side *found,
+                               struct fftd_memory given, struct job_side *found,
                                struct error *error)
 {
 	const struct fftd_description *d = &plan->description;
-	char *memory = (char *)request->memory[side];
-	struct buffer *shared = buffer_find(client, memory);
-	uint64_t available = request->bytes[side];
+	char *memory = (char *)given.data;
 
-	*found = (struct job_side){ .memory = memory, .bytes = plan->bytes[side] };
+	if (memory && (!description_has(d, side) || (side == SIDE_SECOND && plan->constant)))
+		return fail(error, FFTD_E_INVALID, "the job has a %s, but its plan takes none",
+		            side_names[side]);
+	if (side == SIDE_SECOND && plan->constant) {
+		*found = (struct job_side){ .memory = plan->constant->memory,
+			                    .shared = plan->constant };
+		return FFTD_OK;
+	}
 	if (!plan->bytes[side])
 		return FFTD_OK;
 	if (!memory)
-		return fail(error, FFTD_E_INVALID, "the %s is NULL", side_names[side]);
-	if (shared && available > (uint64_t)(shared->memory + shared->bytes - memory))
-		available = shared->memory + shared->bytes - memory;
-	if (available < (uint64_t)plan->bytes[side])
-		return description_misfit(d, side, available, error);
-	if (!shared && !is_reachable(memory, plan->bytes[side], side == SIDE_OUT))
-		return fail(error, FFTD_E_INVALID,
-		            "the %s at %p is not host memory that can be %s: fftd takes no CUDA "
-		            "device pointers",
-		            side_names[side], (void *)memory,
-		            side == SIDE_OUT ? "written" : "read");
-	found->shared = shared;
-	found->staged =
-		!shared ||
-		(uintptr_t)memory % type_part_bytes(side == SIDE_IN ? d->in_type : d->out_type);
-	return FFTD_OK;
+		return fail(error, FFTD_E_INVALID, "the %s is NULL%s", side_names[side],
+		            side > SIDE_OUT
+		                    ? ": give it to fftd_execute_arrays() or fftd_submit_arrays()"
+		                    : "");
+
+	struct buffer *shared = buffer_find(client, memory);
+
+	if (shared && given.bytes > (uint64_t)(shared->memory + shared->bytes - memory))
+		given.bytes = shared->memory + shared->bytes - memory;
+	if (given.bytes < (uint64_t)plan->bytes[side])
+		return description_misfit(d, side, given.bytes, error);
+	*found =
+		(struct job_side){ memory, plan->bytes[side], shared,
+		                   .staged = !shared || (uintptr_t)memory % plan->alignment[side] };
+	return shared ? FFTD_OK : check_reach(memory, plan->bytes[side], side, error);
+}
+
+static bool sides_overlap(const struct job_side *a, const struct job_side *b)
+{
+	return ranges_overlap((uintptr_t)a->memory, a->bytes, (uintptr_t)b->memory, b->bytes);
+}
+
+bool job_writes_into(const struct job *writer, const struct job *other, enum side side)
+{
+	return sides_overlap(&writer->sides[SIDE_OUT], &other->sides[side]) ||
+	       sides_overlap(&writer->sides[SIDE_OUT_IMAG], &other->sides[side]);
+}
+
+bool job_reads_from(const struct job *reader, const struct job *writer)
+{
+	return job_writes_into(writer, reader, SIDE_IN) ||
+	       job_writes_into(writer, reader, SIDE_SECOND) ||
+	       job_writes_into(writer, reader, SIDE_IN_IMAG);
+}
+
+/* The two parts of a split side share their strides, so they are staged together or not at all. */
+static void stage_together(struct job_side *real, struct job_side *imaginary)
+{
+	if (imaginary->bytes)
+		real->staged = imaginary->staged = real->staged || imaginary->staged;
 }
 
 /* fftd does not write where it reads, unless the caller allows it and the layout does too. */
-static void settle_overlap(struct job *job)
+static enum fftd_status settle_overlap(struct job *job, struct error *error)
 {
-	struct job_side *in = &job->sides[SIDE_IN], *out = &job->sides[SIDE_OUT];
-	bool overlap = ranges_overlap((uintptr_t)in->memory, job->plan->bytes[SIDE_IN],
-	                              (uintptr_t)out->memory, job->plan->bytes[SIDE_OUT]);
+	struct job_side *in = &job->sides[SIDE_IN], *out = &job->sides[SIDE_OUT],
+			*out_imag = &job->sides[SIDE_OUT_IMAG];
+	bool overlap = job_reads_from(job, job);
 
 	if (!overlap || in->memory != out->memory || in->staged || out->staged ||
 	    !job->plan->can_overwrite)
 		job->flags &= ~FFTD_OVERWRITE;
 	job->in_place = overlap && !(job->flags & FFTD_OVERWRITE);
 	out->staged |= job->in_place;
+	stage_together(in, &job->sides[SIDE_IN_IMAG]);
+	stage_together(out, out_imag);
+	if (sides_overlap(out, out_imag))
+		return description_check_split(&job->plan->description,
+		                               out_imag->memory - out->memory, error);
+	return FFTD_OK;
 }
 
 static void on_answer(struct fftd_client *client, struct call *call, const struct error *error);
@@ -67,15 +102,19 @@ struct job *job_new(struct fftd_client *client, const struct job_request *reques
 	struct job draft = { .plan = plan_find(client, request->plan, error),
 		             .flags = request->flags },
 		   *job;
+	bool staged[SIDES];
 
-	if (!draft.plan ||
-	    description_resolve_flags(&draft.plan->description, &draft.flags, error) ||
-	    locate(client, draft.plan, SIDE_IN, request, &draft.sides[SIDE_IN], error) ||
-	    locate(client, draft.plan, SIDE_OUT, request, &draft.sides[SIDE_OUT], error))
+	if (!draft.plan || description_resolve_flags(&draft.plan->description, &draft.flags, error))
 		return NULL;
-	settle_overlap(&draft);
-	draft.route = plan_route(
-		draft.plan, (bool[]){ draft.sides[SIDE_IN].staged, draft.sides[SIDE_OUT].staged });
+	for (int side = 0; side < SIDES; side++)
+		if (locate(client, draft.plan, side, request->memory[side], &draft.sides[side],
+		           error))
+			return NULL;
+	if (settle_overlap(&draft, error))
+		return NULL;
+	for (int side = 0; side < SIDES; side++)
+		staged[side] = draft.sides[side].staged;
+	draft.route = plan_route(draft.plan, staged);
 	if (!draft.route ||
 	    !(job = malloc(sizeof(*job) + draft.route->pieces * sizeof(struct piece)))) {
 		(void)fail_no_memory(error);
@@ -90,7 +129,7 @@ struct job *job_new(struct fftd_client *client, const struct job_request *reques
 			job->staging_bytes += description_bytes(&job->route->whole, side);
 	}
 
-	enum piece_state state = job->sides[SIDE_IN].staged ? PIECE_NEW : PIECE_LOADED;
+	enum piece_state state = staged[SIDE_IN] || staged[SIDE_SECOND] ? PIECE_NEW : PIECE_LOADED;
 
 	for (int i = 0; i < job->route->pieces; i++)
 		job->pieces[i] =
@@ -160,6 +199,8 @@ static void fail_unsafely(struct fftd_client *client, struct job *job, enum fftd
 
 	if (output)
 		output->unsafe = true;
+	if (buffer_of(job, SIDE_OUT_IMAG))
+		buffer_of(job, SIDE_OUT_IMAG)->unsafe = true;
 	if (!output || job->sides[SIDE_OUT].staged) {
 		error_set(&error, if_staged, "%s", cause);
 		job_fail(client, job, &error);
@@ -227,6 +268,12 @@ static bool send_piece(struct fftd_client *client, struct piece *piece)
 		.out_buffer = ids[SIDE_OUT],
 		.out_offset = offsets[SIDE_OUT],
 		.flags = job->flags,
+		.second_buffer = ids[SIDE_SECOND],
+		.second_offset = offsets[SIDE_SECOND],
+		.in_imag_buffer = ids[SIDE_IN_IMAG],
+		.in_imag_offset = offsets[SIDE_IN_IMAG],
+		.out_imag_buffer = ids[SIDE_OUT_IMAG],
+		.out_imag_offset = offsets[SIDE_OUT_IMAG],
 	};
 
 	if (!connection_send_job(client, &entry, &piece->call))
@@ -294,30 +341,38 @@ static int64_t piece_array(const struct piece *piece, const struct fftd_descript
 
 	route_slice(route, piece - piece->job->pieces, &slice, offsets);
 	*array = description_array(&slice, side);
-	if (side == SIDE_IN && route->raw_input)
+	if (route->raw[side])
 		*array = (struct array){
 			array->type, 1, { array_span(array).bytes / type_bytes(array->type) }, { 1 }
 		};
 	return offsets[side] + array_span(array).origin;
 }
 
-static void copy_piece(struct fftd_client *client, struct piece *piece, enum side side)
+static void copy_side(struct copier *copier, const struct piece *piece, enum side side)
 {
-	struct job *job = piece->job;
+	const struct job *job = piece->job;
 	struct array theirs, ours;
 	char *memory = job->sides[side].memory +
 	               piece_array(piece, &job->plan->description, side, &theirs);
 	char *staging = job->sides[side].staging->memory +
 	                piece_array(piece, &job->route->whole, side, &ours);
-	bool loads = side == SIDE_IN;
+	bool loads = !side_is_output(side);
 	struct move move;
 
 	move_init(&move, loads ? &theirs : &ours, loads ? &ours : &theirs, &ours);
 	move.bypass_cache = job->plan->bytes[side] >= BYPASS_CACHE_BYTES;
-	unlock_for(client, job);
-	copier_run(client->copier, &move, loads ? memory : staging, loads ? staging : memory);
-	relock_for(client, job);
-	set_state(piece, loads ? PIECE_LOADED : PIECE_OVER);
+	copier_run(copier, &move, loads ? memory : staging, loads ? staging : memory);
+}
+
+/* Copies its staged inputs in, or its staged outputs out. */
+static void copy_piece(struct fftd_client *client, struct piece *piece, bool outputs)
+{
+	unlock_for(client, piece->job);
+	for (int side = 0; side < SIDES; side++)
+		if (piece->job->sides[side].staged && side_is_output(side) == outputs)
+			copy_side(client->copier, piece, side);
+	relock_for(client, piece->job);
+	set_state(piece, outputs ? PIECE_OVER : PIECE_LOADED);
 }
 
 /* ---- Progress ---- */
@@ -357,9 +412,9 @@ bool job_step(struct fftd_client *client, struct job *job)
 		if (!send_piece(client, piece))
 			job_fail(client, job, &exhausted);
 	} else if ((piece = first_piece(job, PIECE_NEW)))
-		copy_piece(client, piece, SIDE_IN);
+		copy_piece(client, piece, false);
 	else if ((piece = first_piece(job, PIECE_COMPUTED)) && (!job->in_place || is_computed(job)))
-		copy_piece(client, piece, SIDE_OUT);
+		copy_piece(client, piece, true);
 	else
 		return false;
 	return true;

@@ -5,7 +5,8 @@
 #ifndef LIB_JOB_H
 #define LIB_JOB_H
 
-#include "client/lib/buffer.h"
+#include <fftd.h>
+
 #include "client/lib/plan.h"
 
 enum piece_state {
@@ -56,13 +57,16 @@ struct job {
 
 struct job_request {
 	uint64_t plan;
-	const void *memory[SIDES];
-	uint64_t bytes[SIDES];
+	struct fftd_memory memory[SIDES];
 	uint32_t flags;
 };
 
 struct job *job_new(struct fftd_client *client, const struct job_request *request,
                     struct error *error);
+
+/* Whether one of the writer's outputs has a byte in common with that side of the other job. */
+bool job_writes_into(const struct job *writer, const struct job *other, enum side side);
+bool job_reads_from(const struct job *reader, const struct job *writer);
 
 /* Lets go of its plan and memory. It is then only a result, for free(). */
 void job_release(struct fftd_client *client, struct job *job);

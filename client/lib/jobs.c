@@ -24,17 +24,19 @@ void jobs_init(struct jobs *jobs)
 
 /* ---- Order ---- */
 
-static bool writes_into(const struct job *writer, const struct job *other, enum side side)
-{
-	return ranges_overlap((uintptr_t)writer->sides[SIDE_OUT].memory,
-	                      writer->sides[SIDE_OUT].bytes, (uintptr_t)other->sides[side].memory,
-	                      other->sides[side].bytes);
-}
-
 static bool conflict(const struct job *a, const struct job *b)
 {
-	return writes_into(a, b, SIDE_IN) || writes_into(a, b, SIDE_OUT) ||
-	       writes_into(b, a, SIDE_IN);
+	return job_reads_from(a, b) || job_reads_from(b, a) || job_writes_into(a, b, SIDE_OUT) ||
+	       job_writes_into(a, b, SIDE_OUT_IMAG);
+}
+
+static bool covers(const struct job *later, const struct job *earlier, enum side side)
+{
+	const struct job_side *outer = &later->sides[side], *inner = &earlier->sides[side];
+	uintptr_t start = (uintptr_t)inner->memory, outer_start = (uintptr_t)outer->memory;
+
+	return !inner->bytes ||
+	       (outer_start <= start && outer_start + outer->bytes >= start + inner->bytes);
 }
 
 /* Shows a failed job each later one in turn. Those that would read its output fail as well. */
@@ -43,15 +45,12 @@ static void pass_on_failure(struct fftd_client *client, struct job *failed, stru
 	static const struct error starved = {
 		FFTD_E_CANCELLED, "the job's input was to come from an earlier job, which failed"
 	};
-	const struct job_side *spoiled = &failed->sides[SIDE_OUT],
-			      *written = &later->sides[SIDE_OUT];
 
 	if (!failed->spoils)
 		return;
-	if (writes_into(failed, later, SIDE_IN))
+	if (job_reads_from(later, failed))
 		job_fail(client, later, &starved);
-	else if (written->memory <= spoiled->memory &&
-	         written->memory + written->bytes >= spoiled->memory + spoiled->bytes)
+	else if (covers(later, failed, SIDE_OUT) && covers(later, failed, SIDE_OUT_IMAG))
 		failed->spoils = false;
 }
 
@@ -288,41 +287,73 @@ static struct job *begin(struct fftd_client *client, const struct job_request *r
 	return job;
 }
 
+/* Waits for the job, unless there is a place for its handle. */
+static enum fftd_status run(struct fftd_client *client, const struct job_request *request,
+                            fftd_job *handle)
+{
+	pthread_mutex_lock(&client->lock);
+
+	struct job *job = begin(client, request, handle != NULL);
+	enum fftd_status status = job ? FFTD_OK : thread_error()->status;
+
+	if (handle)
+		*handle = job ? job->id : 0;
+	if (job && handle) {
+		catch_up(client, NULL, !job->started || client->connection.state != CONNECTION_UP);
+		pthread_cond_broadcast(&client->changed);
+	} else if (job) {
+		status = wait_for(client, job, NEVER);
+	}
+	pthread_mutex_unlock(&client->lock);
+	return status;
+}
+
+static enum fftd_status run_arrays(struct fftd_client *client, fftd_plan plan,
+                                   const struct fftd_arrays *arrays, uint32_t flags,
+                                   fftd_job *handle)
+{
+	struct fftd_arrays a;
+
+	if (require(client) || require(arrays) ||
+	    read_sized(&a, sizeof(a), offsetof(struct fftd_arrays, out_imag) + sizeof(a.out_imag),
+	               arrays, "fftd_arrays"))
+		return thread_error()->status;
+	if (a.reserved)
+		return fail(thread_error(), FFTD_E_INVALID,
+		            "the reserved field of the arrays is not 0");
+	return run(client,
+	           &(struct job_request){
+			   plan, { a.in, a.out, a.second, a.in_imag, a.out_imag }, flags },
+	           handle);
+}
+
 enum fftd_status fftd_execute(struct fftd_client *client, fftd_plan plan, const void *in,
                               uint64_t in_bytes, void *out, uint64_t out_bytes, uint32_t flags)
 {
-	if (require(client))
-		return FFTD_E_INVALID;
-	pthread_mutex_lock(&client->lock);
+	struct job_request request = { plan, { { in, in_bytes }, { out, out_bytes } }, flags };
 
-	struct job *job = begin(
-		client, &(struct job_request){ plan, { in, out }, { in_bytes, out_bytes }, flags },
-		false);
-	enum fftd_status status = job ? wait_for(client, job, NEVER) : thread_error()->status;
-
-	pthread_mutex_unlock(&client->lock);
-	return status;
+	return require(client) ?: run(client, &request, NULL);
 }
 
 enum fftd_status fftd_submit(struct fftd_client *client, fftd_plan plan, const void *in,
                              uint64_t in_bytes, void *out, uint64_t out_bytes, uint32_t flags,
                              fftd_job *job)
 {
-	if (require(client) || require(job))
-		return FFTD_E_INVALID;
-	pthread_mutex_lock(&client->lock);
+	struct job_request request = { plan, { { in, in_bytes }, { out, out_bytes } }, flags };
 
-	struct job *made = begin(
-		client, &(struct job_request){ plan, { in, out }, { in_bytes, out_bytes }, flags },
-		true);
+	return require(client) ?: require(job) ?: run(client, &request, job);
+}
 
-	*job = made ? made->id : 0;
-	if (made) {
-		catch_up(client, NULL, !made->started || client->connection.state != CONNECTION_UP);
-		pthread_cond_broadcast(&client->changed);
-	}
-	pthread_mutex_unlock(&client->lock);
-	return made ? FFTD_OK : thread_error()->status;
+enum fftd_status fftd_execute_arrays(struct fftd_client *client, fftd_plan plan,
+                                     const struct fftd_arrays *arrays, uint32_t flags)
+{
+	return run_arrays(client, plan, arrays, flags, NULL);
+}
+
+enum fftd_status fftd_submit_arrays(struct fftd_client *client, fftd_plan plan,
+                                    const struct fftd_arrays *arrays, uint32_t flags, fftd_job *job)
+{
+	return require(job) ?: run_arrays(client, plan, arrays, flags, job);
 }
 
 static struct job *find(const struct fftd_client *client, fftd_job id)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/lib/client.h"
+#include "client/lib/reach.h"
 
 #define PIECE_BYTES (8 * MIB)
 #define MIN_RUN_BYTES (4 * KIB) /* between the gaps that cutting leaves in an array */
@@ -52,10 +53,10 @@ static void cut(struct route *route)
 	int64_t bytes = max64(description_bytes(d, SIDE_IN), description_bytes(d, SIDE_OUT));
 
 	for (const struct fftd_axis *axis = d->axes; axis < d->axes + d->rank; axis++)
-		if (axis->role == FFTD_AXIS_BATCH && axis->length > 1 &&
+		if (axis->role == FFTD_AXIS_BATCH && !axis->flags && axis->length > 1 &&
 		    (!widest || llabs(axis->out_stride) > llabs(widest->out_stride)))
 			widest = axis;
-	if (!widest || route->raw_input || bytes < 2 * PIECE_BYTES ||
+	if (!widest || route->raw[SIDE_IN] || route->raw[SIDE_SECOND] || bytes < 2 * PIECE_BYTES ||
 	    !description_bytes(d, SIDE_IN))
 		return;
 
@@ -73,7 +74,7 @@ void route_slice(const struct route *route, int piece, struct fftd_description *
 {
 	int64_t first = piece * route->step;
 
-	offsets[SIDE_IN] = offsets[SIDE_OUT] = 0;
+	memset(offsets, 0, SIDES * sizeof(*offsets));
 	if (route->pieces > 1)
 		description_slice(description, route->axis, first,
 		                  min64(route->step, description->axes[route->axis].length - first),
@@ -91,15 +92,17 @@ static struct part *part_for(struct plan *plan, const struct route *route, int p
 
 const struct route *plan_route(struct plan *plan, const bool staged[SIDES])
 {
-	struct route **known = &plan->routes[staged[SIDE_IN]][staged[SIDE_OUT]], *route;
+	struct route **known = &plan->routes[staged[SIDE_IN] + 2 * staged[SIDE_OUT] +
+	                                     4 * staged[SIDE_SECOND]],
+		     *route;
 
 	if (*known || !(route = malloc(sizeof(*route))))
 		return *known;
 	*route = (struct route){ .whole = plan->description, .pieces = 1 };
-	route->raw_input = staged[SIDE_IN] && !pack_side(&route->whole, SIDE_IN);
-	if (staged[SIDE_OUT])
-		pack_side(&route->whole, SIDE_OUT);
-	if (staged[SIDE_IN] || staged[SIDE_OUT])
+	for (int side = SIDE_IN; side <= SIDE_SECOND; side++)
+		route->raw[side] = staged[side] && !pack_side(&route->whole, side);
+	route->raw[SIDE_IN_IMAG] = route->raw[SIDE_IN];
+	if (known != plan->routes)
 		cut(route);
 	route->part = part_for(plan, route, 0);
 	route->last_part = part_for(plan, route, route->pieces - 1);
@@ -117,8 +120,9 @@ void plan_unref(struct fftd_client *client, struct plan *plan)
 		remote_withdraw(client, &part->remote);
 		free(part);
 	}
-	for (int i = 0; i < 4; i++)
-		free(plan->routes[i / 2][i % 2]);
+	for (size_t i = 0; i < ARRAY_SIZE(plan->routes); i++)
+		free(plan->routes[i]);
+	buffer_unref(client, plan->constant);
 	free(plan);
 }
 
@@ -143,10 +147,14 @@ static struct plan *plan_new(const struct fftd_description *description)
 	*plan = (struct plan){
 		.description = *description,
 		.references = 1,
-		.bytes = { description_bytes(description, SIDE_IN),
-		           description_bytes(description, SIDE_OUT) },
 		.can_overwrite = description_can_overwrite(description),
 	};
+	for (int side = 0; side < SIDES; side++) {
+		struct array array = description_array(description, side);
+
+		plan->bytes[side] = array_span(&array).bytes;
+		plan->alignment[side] = type_part_bytes(array.type);
+	}
 	list_init(&plan->parts);
 	return plan;
 }
@@ -154,11 +162,12 @@ static struct plan *plan_new(const struct fftd_description *description)
 static enum fftd_status enrol(struct fftd_client *client, struct plan *plan, fftd_plan *handle,
                               struct error *error)
 {
-	const struct route *route = plan ? plan_route(plan, (bool[SIDES]){ false, false }) : NULL;
+	const struct route *route = plan_route(plan, (bool[SIDES]){ false });
 
 	if (!route)
 		return fail_no_memory(error);
-	if (remote_confirm(client, &route->part->remote, error))
+	if (remote_confirm(client, &route->part->remote, error) ||
+	    (plan->constant && remote_confirm(client, &plan->constant->remote, error)))
 		return error->status;
 	if (!table_add(&client->plans, route->part->remote.id, plan))
 		return fail_no_memory(error);
@@ -170,12 +179,37 @@ enum fftd_status description_read(struct fftd_description *ours,
                                   const struct fftd_description *theirs)
 {
 	return read_sized(ours, sizeof(*ours),
-	                  offsetof(struct fftd_description, axes) + sizeof(ours->axes), theirs,
+	                  offsetof(struct fftd_description, gain) + sizeof(ours->gain), theirs,
 	                  "fftd_description");
 }
 
-enum fftd_status fftd_plan_create(struct fftd_client *client,
-                                  const struct fftd_description *description, fftd_plan *plan)
+static enum fftd_status keep_constant(struct plan *plan, const void *second, uint64_t bytes,
+                                      struct error *error)
+{
+	const struct fftd_description *d = &plan->description;
+	int64_t needed = plan->bytes[SIDE_SECOND];
+
+	if (!d->second_type || (d->steps & FFTD_TWO_INPUTS))
+		return second ? fail(error, FFTD_E_INVALID,
+		                     "a window or filter was given, but the description has no use "
+		                     "for one")
+		              : FFTD_OK;
+	if (!second)
+		return fail(error, FFTD_E_INVALID,
+		            "the description needs a window or filter: give it to "
+		            "fftd_plan_create_with()");
+	if (bytes < (uint64_t)needed)
+		return description_misfit(d, SIDE_SECOND, bytes, error);
+	if (check_reach(second, needed, SIDE_SECOND, error) ||
+	    !(plan->constant = buffer_new(needed, error)))
+		return error->status;
+	memcpy(plan->constant->memory, second, needed);
+	return FFTD_OK;
+}
+
+enum fftd_status fftd_plan_create_with(struct fftd_client *client,
+                                       const struct fftd_description *description,
+                                       const void *second, uint64_t second_bytes, fftd_plan *plan)
 {
 	struct error *error = thread_error();
 	struct fftd_description checked;
@@ -187,15 +221,21 @@ enum fftd_status fftd_plan_create(struct fftd_client *client,
 		return error->status;
 
 	struct plan *made = plan_new(&checked);
+	enum fftd_status status =
+		made ? keep_constant(made, second, second_bytes, error) : fail_no_memory(error);
 
 	pthread_mutex_lock(&client->lock);
-
-	enum fftd_status status = enrol(client, made, plan, error);
-
+	status = status ?: enrol(client, made, plan, error);
 	if (status)
 		plan_unref(client, made);
 	pthread_mutex_unlock(&client->lock);
 	return status;
+}
+
+enum fftd_status fftd_plan_create(struct fftd_client *client,
+                                  const struct fftd_description *description, fftd_plan *plan)
+{
+	return fftd_plan_create_with(client, description, NULL, 0, plan);
 }
 
 enum fftd_status fftd_plan_bytes(struct fftd_client *client, fftd_plan plan, uint64_t *in_bytes,

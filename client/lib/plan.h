@@ -2,7 +2,7 @@
 #ifndef LIB_PLAN_H
 #define LIB_PLAN_H
 
-#include "client/lib/remote.h"
+#include "client/lib/buffer.h"
 #include "proto/description.h"
 
 /* One description that fftd is told of. */
@@ -15,7 +15,7 @@ struct part {
 /* A staged job is sent in pieces, so that fftd works on one while the library copies the next. */
 struct route {
 	struct fftd_description whole; /* with the strides of the staging buffers */
-	bool raw_input;                /* it overlaps itself, so its bytes are staged as they lie */
+	bool raw[SIDES];               /* it overlaps itself, so its bytes are staged as they lie */
 	int pieces;
 	int axis; /* which is cut, if there is more than one piece */
 	int64_t step;
@@ -25,10 +25,12 @@ struct route {
 struct plan {
 	struct fftd_description description;
 	int references;
-	int64_t bytes[SIDES];
+	int64_t bytes[SIDES], alignment[SIDES];
+	struct buffer *constant; /* the master copy of a window or filter */
 	bool can_overwrite;
 	struct list parts;
-	struct route *routes[2][2]; /* by whether the input and the output are staged */
+	struct route
+		*routes[1 << 3]; /* by whether the input, the output and the second are staged */
 };
 
 /* Copies a description from the caller, whose struct may be older or newer. */

@@ -21,8 +21,15 @@ static bool is_word_reachable(uintptr_t address, bool for_writing)
 	return result >= 0 || errno != EFAULT;
 }
 
-bool is_reachable(const char *memory, int64_t bytes, bool for_writing)
+enum fftd_status check_reach(const char *memory, int64_t bytes, enum side side, struct error *error)
 {
-	return is_word_reachable((uintptr_t)memory, for_writing) &&
-	       is_word_reachable((uintptr_t)memory + bytes - 1, for_writing);
+	bool written = side_is_output(side);
+
+	if (is_word_reachable((uintptr_t)memory, written) &&
+	    is_word_reachable((uintptr_t)memory + bytes - 1, written))
+		return FFTD_OK;
+	return fail(error, FFTD_E_INVALID,
+	            "the %s at %p is not host memory that can be %s: fftd takes no CUDA device "
+	            "pointers",
+	            side_names[side], (const void *)memory, written ? "written" : "read");
 }

@@ -2,11 +2,11 @@
 #ifndef LIB_REACH_H
 #define LIB_REACH_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "proto/description.h"
 
 /* Tests the first and the last byte. A CUDA device pointer lies in a range that allows no access.
  */
-bool is_reachable(const char *memory, int64_t bytes, bool for_writing);
+enum fftd_status check_reach(const char *memory, int64_t bytes, enum side side,
+                             struct error *error);
 
 #endif

@@ -3,22 +3,28 @@
 
 #include "client/lib/client.h"
 
+/* Rows of the input are as long as its extents, even where the transform takes less of them. */
 enum fftd_status fftd_pack(struct fftd_description *description)
 {
 	struct fftd_description d;
-	int64_t in_stride = 1, out_stride = 1;
+	int order[FFTD_MAX_AXES];
 
 	if (require(description) || description_read(&d, description) ||
 	    description_check_shape(&d, thread_error()))
 		return thread_error()->status;
 
-	struct array out = description_array(&d, SIDE_OUT);
+	bool framed = description_find_role(&d, FFTD_AXIS_FRAMES) >= 0;
 
-	for (int i = out.rank - 1; i >= 0; i--) {
-		description->axes[i].in_stride = in_stride;
-		description->axes[i].out_stride = out_stride;
-		in_stride *= max64(d.axes[i].extent, 1);
-		out_stride *= max64(out.count[i], 1);
+	for (int side = SIDE_IN; side <= SIDE_SECOND && description_has(&d, side); side++) {
+		struct array array = description_array(&d, side);
+
+		for (int i = 0; i < array.rank; i++) {
+			order[i] = array.rank - 1 - i;
+			if (side == SIDE_IN && !(framed && axis_is_transformed(&d.axes[i])))
+				array.count[i] = d.axes[i].extent;
+		}
+		array_pack(&array, order);
+		description_set_strides(description, side, &array);
 	}
 	return FFTD_OK;
 }

@@ -24,7 +24,8 @@ struct traits {
 	int express_lanes, bulk_lanes;
 	int threads; /* that one FFT may use */
 
-	int64_t express_bytes;   /* the largest small job */
+	int64_t express_bytes; /* the largest small job */
+	int min_chunks;        /* so that filling and draining the lanes is a small part of a job */
 	int64_t min_chunk_bytes; /* below this, cutting a batch does not pay */
 	int64_t transform_bytes; /* a larger transform is done a few axes at a time */
 	int64_t fft_bytes;       /* the most that one FFT call should take */
@@ -38,6 +39,7 @@ static inline struct traits gpu_traits(const Control__Setup *setup)
 		.bulk_lanes = setup->streams,
 		.threads = 1,
 		.express_bytes = 256 * KIB,
+		.min_chunks = 32,
 		.min_chunk_bytes = MIB,
 		/* Two halves and a work area must fit. */
 		.transform_bytes =
@@ -62,7 +64,7 @@ struct backend_plan;
 
 /* A step's addresses. Copies get host addresses; other steps get those from backend_pin(). */
 struct operands {
-	char *from, *to;
+	char *from, *to, *with;
 	struct backend_plan *plan;
 	void *work;
 };

@@ -66,6 +66,7 @@ void engine_open(struct engine *engine, const Control__Setup *setup, int wake_fd
 	engine->deadline_ns = setup->deadline_ns;
 	engine->board->due_ns = engine->trim_ns = NEVER;
 	list_init(&engine->active);
+	blocks_init(&engine->blocks, &engine->lanes, setup->cache_bytes);
 	cache_init(&engine->cache, &engine->chores, &gauges->plans, setup->cache_plans,
 	           setup->cache_bytes);
 	cache_init(&engine->probe_cache, &engine->chores, &engine->probe_counts, INT64_MAX,
@@ -93,6 +94,7 @@ void engine_close(struct engine *engine)
 	cache_flush(&engine->cache);
 	cache_flush(&engine->probe_cache);
 	chores_stop(&engine->chores);
+	blocks_drop(&engine->blocks, 0);
 	lanes_destroy(&engine->lanes);
 	backend_close();
 }
@@ -123,7 +125,7 @@ static void add_plan(struct engine *engine, const Wire__AddPlan *message)
 		free(plan);
 		return;
 	}
-	for (int side = 0; side < SIDES; side++) {
+	for (int side = SIDE_IN; side <= SIDE_OUT; side++) {
 		struct array array = description_array(&plan->description, side);
 
 		plan->origin[side] = array_span(&array).origin;
@@ -137,12 +139,14 @@ void engine_obey(struct engine *engine, const Control__Command *command, int fd)
 		add_buffer(engine, command->add_buffer->id, fd);
 		break;
 	case CONTROL__COMMAND__BODY_REMOVE_BUFFER:
+		blocks_drop(&engine->blocks, command->remove_buffer->id);
 		mapping_unref(table_take(&engine->buffers, command->remove_buffer->id));
 		break;
 	case CONTROL__COMMAND__BODY_ADD_PLAN:
 		add_plan(engine, command->add_plan);
 		break;
 	case CONTROL__COMMAND__BODY_REMOVE_PLAN:
+		blocks_drop(&engine->blocks, command->remove_plan->id);
 		known_plan_free(table_take(&engine->plans, command->remove_plan->id));
 		break;
 	case CONTROL__COMMAND__BODY_DRILL:
@@ -160,6 +164,7 @@ void engine_accept(struct engine *engine, const struct order *order)
 		engine_die(engine, "a drill poisoned the job");
 	if (order->kind == ORDER_FLUSH) {
 		cache_flush(&engine->cache);
+		blocks_drop(&engine->blocks, 0);
 		engine_post(engine, &(struct result){ .slot = order->slot });
 	} else {
 		task_begin(engine, &engine->tasks[order->slot], order);

@@ -19,7 +19,7 @@ enum {
 
 struct known_plan {
 	struct fftd_description description;
-	int64_t origin[SIDES];
+	int64_t origin[2]; /* of the input and the output */
 	struct recipe *recipes[RECIPE_VARIANTS];
 };
 
@@ -34,6 +34,7 @@ struct engine {
 	struct table plans;   /* struct known_plan */
 	struct chores chores;
 	struct lanes lanes;
+	struct blocks blocks;
 	struct cache cache, probe_cache;
 	struct cache_counts probe_counts;
 

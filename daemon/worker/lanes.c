@@ -32,7 +32,7 @@ void lanes_destroy(struct lanes *lanes)
 
 static int64_t scratch_needed(const struct chunk *chunk)
 {
-	return 2 * chunk->half_bytes + chunk->work_bytes;
+	return chunk->scratch_bytes + chunk->work_bytes;
 }
 
 bool lane_fits(const struct lane *lane, const struct chunk *chunk)
@@ -56,11 +56,32 @@ struct lane *lanes_find(struct lanes *lanes, bool express, const struct chunk *c
 	return found;
 }
 
+int lanes_allocate(struct lanes *lanes, int64_t bytes, char **memory)
+{
+	void *allocated = NULL;
+
+	if (lanes->budget_bytes && lanes->gauges->scratch_bytes + bytes > lanes->budget_bytes)
+		return backend_no_memory;
+
+	int code = DRILLED(ALLOC, backend_alloc(bytes, &allocated));
+
+	if (!code) {
+		*memory = allocated;
+		lanes->gauges->scratch_bytes += bytes;
+	}
+	return code;
+}
+
+void lanes_free(struct lanes *lanes, char *memory, int64_t bytes)
+{
+	if (memory)
+		backend_free(memory);
+	lanes->gauges->scratch_bytes -= bytes;
+}
+
 static void lane_free_scratch(struct lanes *lanes, struct lane *lane)
 {
-	if (lane->scratch)
-		backend_free(lane->scratch);
-	lanes->gauges->scratch_bytes -= lane->scratch_bytes;
+	lanes_free(lanes, lane->scratch, lane->scratch_bytes);
 	lane->scratch = NULL;
 	lane->scratch_bytes = 0;
 }
@@ -70,20 +91,13 @@ int lane_grow(struct lanes *lanes, struct lane *lane, const struct chunk *chunk)
 {
 	int64_t needed = scratch_needed(chunk);
 	int64_t bytes = round_up(needed, power_of_two_below(needed / 4));
-	void *scratch = NULL;
 
 	lane_free_scratch(lanes, lane);
-	if (lanes->budget_bytes && lanes->gauges->scratch_bytes + bytes > lanes->budget_bytes)
-		return backend_no_memory;
 
-	int code = DRILLED(ALLOC, backend_alloc(bytes, &scratch));
+	int code = lanes_allocate(lanes, bytes, &lane->scratch);
 
-	if (code)
-		return code;
-	lane->scratch = scratch;
-	lane->scratch_bytes = bytes;
-	lanes->gauges->scratch_bytes += bytes;
-	return 0;
+	lane->scratch_bytes = code ? 0 : bytes;
+	return code;
 }
 
 static char *scratch_at(const struct lane *lane, int64_t offset)
@@ -94,10 +108,13 @@ static char *scratch_at(const struct lane *lane, int64_t offset)
 static char *address_of(const struct lane *lane, const struct chunk *chunk, const struct step *step,
                         struct location at)
 {
-	if (at.place == PLACE_A || at.place == PLACE_B)
-		return scratch_at(lane, (at.place - PLACE_A) * chunk->half_bytes + at.offset);
+	if (at.place >= PLACE_A)
+		return scratch_at(lane,
+		                  (at.place - PLACE_A) * chunk->program->part_bytes + at.offset);
 
-	char *base = (step->kind == STEP_COPY ? chunk->host : chunk->device)[at.place - PLACE_IN];
+	char *base = at.place == PLACE_RESIDENT
+	                     ? chunk->resident
+	                     : (step->kind == STEP_COPY ? chunk->host : chunk->device)[at.place];
 
 	return base ? base + at.offset : NULL; /* an empty input has no buffer */
 }
@@ -108,7 +125,7 @@ int lane_start(struct lane *lane, const struct chunk *chunk)
 		[STEP_COPY] = WIRE__DRILL__PRIMITIVE__COPY,
 		[STEP_MOVE] = WIRE__DRILL__PRIMITIVE__MOVE,
 		[STEP_FFT] = WIRE__DRILL__PRIMITIVE__FFT,
-		[STEP_EDGES] = WIRE__DRILL__PRIMITIVE__EDGES,
+		[STEP_MAP] = WIRE__DRILL__PRIMITIVE__MAP,
 	};
 	const struct program *program = chunk->program;
 
@@ -119,8 +136,9 @@ int lane_start(struct lane *lane, const struct chunk *chunk)
 		struct operands operands = {
 			.from = address_of(lane, chunk, step, step->from),
 			.to = address_of(lane, chunk, step, step->to),
+			.with = address_of(lane, chunk, step, step->with),
 			.plan = step->kind == STEP_FFT ? chunk->plans[step->fft.plan]->plan : NULL,
-			.work = scratch_at(lane, 2 * chunk->half_bytes),
+			.work = scratch_at(lane, chunk->scratch_bytes),
 		};
 		int code = drill_code(primitives[step->kind])
 		                   ?: backend_step(lane->index, step, &operands);
@@ -140,6 +158,8 @@ void lane_occupy(struct lanes *lanes, struct lane *lane, struct task *task)
 
 void lane_vacate(struct lanes *lanes, struct lane *lane)
 {
+	free(lane->own_steps);
+	lane->own_steps = NULL;
 	lane->task = NULL;
 	list_remove(&lane->node);
 	lanes->busy_bytes -= lane->chunk_bytes;

@@ -18,6 +18,7 @@ struct lane {
 
 	struct list node; /* in `busy`, while it has a task */
 	struct task *task;
+	struct step *own_steps; /* of a chunk that is unlike the others */
 	int64_t chunk_bytes, started_ns, due_ns;
 };
 
@@ -35,8 +36,9 @@ struct chunk {
 	const struct program *program;
 	struct built_plan *const *plans;
 	/* For the whole job, so that memory which suffices for its first chunk does for all. */
-	int64_t half_bytes, work_bytes;
+	int64_t scratch_bytes, work_bytes;
 	char *host[SIDES], *device[SIDES]; /* of element 0 */
+	char *resident;
 };
 
 bool lanes_init(struct lanes *lanes, const struct traits *traits, struct gauges *gauges,
@@ -48,8 +50,11 @@ struct lane *lanes_find(struct lanes *lanes, bool express, const struct chunk *c
 bool lane_fits(const struct lane *lane, const struct chunk *chunk);
 
 /* These return 0 or a backend code. After lane_start() fails, the lane needs backend_drain(). */
+int lanes_allocate(struct lanes *lanes, int64_t bytes, char **memory);
 int lane_grow(struct lanes *lanes, struct lane *lane, const struct chunk *chunk);
 int lane_start(struct lane *lane, const struct chunk *chunk);
+
+void lanes_free(struct lanes *lanes, char *memory, int64_t bytes);
 
 void lane_occupy(struct lanes *lanes, struct lane *lane, struct task *task);
 void lane_vacate(struct lanes *lanes, struct lane *lane);

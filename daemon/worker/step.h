@@ -14,7 +14,7 @@ enum fft_kind {
 	FFT_FORWARD,
 	FFT_INVERSE,
 	FFT_REAL_TO_COMPLEX, /* forward; the last length is even */
-	FFT_COMPLEX_TO_REAL, /* inverse; one axis, of even length; may destroy its input */
+	FFT_COMPLEX_TO_REAL, /* its inverse, for Hermitian input, which it may destroy */
 };
 
 /* One primitive FFT: unscaled, out of place, on packed arrays. It has no padding, for memcmp(). */
@@ -57,31 +57,92 @@ struct copy {
 	int64_t width, height, from_pitch, to_pitch;
 };
 
-/*
- * Prepares packed rows of bins, in place, for a transform to real samples: the first bin, and the
- * Nyquist bin if there is one, lose the imaginary part that NumPy ignores and cuFFT does not.
- */
-struct edges {
-	uint32_t type;
-	int64_t rows, row_elements;
-	int64_t nyquist;    /* its index, or 0 */
-	double first_scale; /* for the first bin */
+enum map_kind {
+	/*
+	 * Prepares rows of bins, in place, for a transform to real samples: the first bin, and the
+	 * Nyquist bin if there is one, lose the imaginary part that NumPy ignores and cuFFT does
+	 * not.
+	 */
+	MAP_EDGES,
+	MAP_CENTRE,     /* subtracts from each row, in place, its mean */
+	MAP_MULTIPLY,   /* in place, by the rows or the one row at `with` */
+	MAP_TWIDDLE,    /* writes a row of complex factors */
+	MAP_MEASURE,    /* writes real magnitudes, powers or decibels */
+	MAP_ACCUMULATE, /* adds magnitudes or powers to float64 sums, which other lanes share */
+	MAP_OVERLAP,    /* adds up frames, with the window at `with` */
+	MAP_PEAK,       /* writes a struct fftd_peak for each row */
+};
+
+/* A pointwise step or a reduction, over packed rows in device memory. */
+struct map {
+	enum map_kind kind;
+	uint32_t type; /* of the data */
+	int64_t rows, width;
+	double scale;
+	union {
+		struct {
+			int64_t nyquist; /* its index, or 0; the first bin is multiplied by `scale`
+			                  */
+		} edges;
+		struct {
+			bool by_complex, by_conjugate, by_rows;
+			bool phase_only;
+		} multiply;
+		/* scale * exp(-i pi (slope * k + intercept) / period), with the ends weighted
+		 * further. */
+		struct {
+			double slope, intercept, period, first, last;
+			int64_t last_index;
+		} twiddle;
+		/* Real data are already magnitudes or powers. */
+		struct {
+			uint32_t result;
+			int64_t fold_from, fold_to; /* the part of each row that is doubled */
+			int64_t frames;             /* rows of data for each row of sums */
+		} measure;
+		/* Each row of the result comes from `frames` rows of data. */
+		struct {
+			int64_t frames, frame_pitch, row_pitch, window, hop, lead;
+		} overlap;
+		struct {
+			int rank;
+			int64_t counts[FFT_MAX_RANK]; /* outermost first */
+		} peak;
+	};
 };
 
 enum step_kind {
 	STEP_COPY,
 	STEP_MOVE,
 	STEP_FFT,
-	STEP_EDGES,
+	STEP_MAP,
 };
 
 enum place {
-	PLACE_IN, /* element 0 of the chunk, in host memory */
+	/* Element 0 of the chunk on each side, normally in host memory. The same as enum side. */
+	PLACE_IN,
 	PLACE_OUT,
-	PLACE_A, /* the two halves of a lane's scratch memory */
+	PLACE_SECOND,
+	PLACE_IN_IMAG,
+	PLACE_OUT_IMAG,
+	/* What stays on the device between jobs: a window, a filter's spectrum, tables of factors.
+	 */
+	PLACE_RESIDENT,
+	/* The equal parts of a lane's scratch memory. Few programs need the third. */
+	PLACE_A,
 	PLACE_B,
-	PLACES
+	PLACE_C,
 };
+
+static inline bool place_is_side(enum place place)
+{
+	return place < PLACE_RESIDENT;
+}
+
+static inline bool place_is_input(enum place place)
+{
+	return place == PLACE_IN || place == PLACE_SECOND || place == PLACE_IN_IMAG;
+}
 
 struct location {
 	enum place place;
@@ -90,12 +151,12 @@ struct location {
 
 struct step {
 	enum step_kind kind;
-	struct location from, to;
+	struct location from, to, with;
 	union {
 		struct copy copy;
 		struct move move;
 		struct fft fft;
-		struct edges edges;
+		struct map map;
 	};
 };
 

@@ -9,12 +9,14 @@ enum {
 	MAX_REBUILDS = 2
 };
 
-static void release_plans(struct task *task)
+static void release_device(struct task *task)
 {
 	while (task->plan_count)
 		cache_release(task->plans[--task->plan_count]);
 	free(task->plans);
 	task->plans = NULL;
+	block_release(&task->resident);
+	block_release(&task->sums);
 }
 
 static void stop_starving(struct engine *engine, const struct task *task)
@@ -37,8 +39,8 @@ static void finish(struct engine *engine, struct task *task, enum outcome outcom
 		snprintf(result.cause, sizeof(result.cause), "%s", cause);
 	engine_post(engine, &result);
 	stop_starving(engine, task);
-	release_plans(task);
-	for (int i = 0; i < OPERANDS; i++)
+	release_device(task);
+	for (int i = 0; i <= OPERAND_SPILL; i++)
 		mapping_unref(task->memory[i]);
 	recipe_free(task->own_recipe);
 	list_remove(&task->node);
@@ -54,13 +56,14 @@ static struct recipe_options recipe_options_for(const struct engine *engine,
 		.transform_bytes = engine->traits.transform_bytes,
 	};
 
-	for (int side = 0; side < SIDES; side++)
+	for (int side = SIDE_IN; side <= SIDE_OUT; side++)
 		options.aligned[side] =
-			(task->order.offset[side] + task->plan->origin[side]) % FFT_ALIGNMENT == 0;
+			(task->order.at[side].offset + task->plan->origin[side]) % FFT_ALIGNMENT ==
+			0;
 	return options;
 }
 
-static const struct recipe *find_recipe(const struct engine *engine, const struct task *task)
+static struct recipe *find_recipe(const struct engine *engine, const struct task *task)
 {
 	struct recipe_options options = recipe_options_for(engine, task);
 	int variant = (options.flags & FFTD_INVERSE ? 1 : 0) +
@@ -81,15 +84,15 @@ void task_begin(struct engine *engine, struct task *task, const struct order *or
 	list_init(&task->node);
 	list_append(&engine->active, &task->node);
 	for (int side = 0; side < SIDES; side++) {
-		struct mapping *mapping = table_get(&engine->buffers, order->buffer[side]);
+		struct mapping *mapping = table_get(&engine->buffers, order->at[side].buffer);
 
 		if (mapping)
 			task->memory[side] = mapping_ref(mapping);
-		complete &= mapping ? mapping->host != NULL : !order->buffer[side];
+		complete &= mapping ? mapping->host != NULL : !order->at[side].buffer;
 	}
 	if (!complete || !task->plan || !(task->recipe = find_recipe(engine, task)))
 		finish(engine, task, OUTCOME_NO_MEMORY,
-		       "the worker could not map a buffer or keep a plan");
+		       "the worker could not map a buffer, or one transform exceeds the memory");
 }
 
 /* ---- Getting ready ---- */
@@ -118,6 +121,25 @@ static int acquire(struct engine *engine, struct task *task)
 	return task->memory[OPERAND_SPILL] ? 0 : backend_no_memory;
 }
 
+static int acquire_blocks(struct engine *engine, struct task *task)
+{
+	const struct recipe *recipe = task->recipe;
+	struct block_key sums = { .plan = task->order.plan,
+		                  .recipe = recipe->serial,
+		                  .sums = true };
+	struct block_key resident = { sums.plan, sums.recipe, task->order.at[SIDE_SECOND], false };
+	int code = 0;
+
+	if (recipe->sums_bytes)
+		code = blocks_acquire(&engine->blocks, &sums, recipe->sums_bytes, &task->sums);
+	if (!code && recipe->resident_bytes)
+		code = blocks_acquire(&engine->blocks, &resident, recipe->resident_bytes,
+		                      &task->resident);
+	if (task->resident && task->resident->filled)
+		task->stage = 1;
+	return code;
+}
+
 /* Sets everything in motion that the task needs, and `ready` once it is all there. */
 static int prepare(struct engine *engine, struct task *task)
 {
@@ -134,12 +156,14 @@ static int prepare(struct engine *engine, struct task *task)
 			task->work_bytes = max64(task->work_bytes, plan->work_bytes);
 		}
 	}
-	for (int i = 0; !code && i < OPERANDS; i++) {
+	for (int i = 0; !code && i <= OPERAND_SPILL; i++) {
 		if (task->memory[i]) {
 			code = mapping_prepare(task->memory[i]);
 			ready &= task->memory[i]->device != NULL;
 		}
 	}
+	if (ready && !code && task->order.kind != ORDER_PREPARE)
+		code = acquire_blocks(engine, task);
 	task->ready = ready && !code;
 	task->cold |= !task->ready;
 	return code;
@@ -147,63 +171,69 @@ static int prepare(struct engine *engine, struct task *task)
 
 /* ---- Running ---- */
 
-static struct chunk next_chunk(const struct task *task, const struct stage *stage)
+static void locate(const struct task *task, enum operand operand, int64_t offset, char **host,
+                   char **device)
 {
-	int64_t offsets[SIDES];
-	struct chunk chunk = {
-		.program = stage_chunk(stage, task->next_chunk, offsets),
-		.plans = task->plans,
-		.half_bytes = task->recipe->half_bytes,
-		.work_bytes = task->work_bytes,
-	};
-
-	for (int side = 0; side < SIDES; side++) {
-		enum operand operand = stage->operand[side];
-		const struct mapping *memory = task->memory[operand];
-
-		if (operand != OPERAND_SPILL)
-			offsets[side] += task->order.offset[operand];
-		if (memory) {
-			chunk.host[side] = memory->host + offsets[side];
-			chunk.device[side] = memory->device + offsets[side];
-		}
+	if (operand == OPERAND_SUMS) {
+		*host = *device = task->sums->memory + offset;
+	} else if (task->memory[operand]) {
+		offset += operand == OPERAND_SPILL ? 0 : task->order.at[operand].offset;
+		*host = task->memory[operand]->host + offset;
+		*device = task->memory[operand]->device + offset;
 	}
-	return chunk;
 }
 
-static void issue(struct engine *engine, struct task *task, const struct stage *stage)
+/* Fills in the rest of the chunk. Returns 0 or a backend code. */
+static int take_next_chunk(const struct task *task, const struct stage *stage, struct chunk *chunk,
+                           struct program *own)
 {
-	struct chunk chunk = next_chunk(task, stage);
-	struct lane *lane = lanes_find(&engine->lanes, task->recipe->express, &chunk);
+	int64_t offsets[SIDES];
 
-	if (!lane || (task->frugal && task->in_flight && !lane_fits(lane, &chunk)))
-		return;
-	engine->progressed = true;
-	if (!lane_fits(lane, &chunk)) {
-		int code = lane_grow(&engine->lanes, lane, &chunk);
+	chunk->program = stage_chunk(stage, task->next_chunk, &task->recipe->ffts, own, offsets);
+	if (!chunk->program)
+		return backend_no_memory;
+	chunk->scratch_bytes =
+		max64(chunk->scratch_bytes, chunk->program->parts * chunk->program->part_bytes);
+	chunk->resident = task->resident ? task->resident->memory : NULL;
+	for (int side = 0; side < SIDES; side++)
+		locate(task, stage->operand[side], offsets[side], &chunk->host[side],
+		       &chunk->device[side]);
+	return 0;
+}
 
-		task->cold = true;
-		engine->trim_ns = min64(engine->trim_ns, engine->now_ns + TRIM_AFTER_NS);
-		if (code && task->in_flight &&
-		    engine_judge(engine, code).remedy == REMEDY_FREE_MEMORY)
-			task->frugal = true;
-		else
-			task->setback = code;
-		if (code)
-			return;
-	}
+/* False if the lane cannot have the memory. With other chunks running, that is no setback. */
+static bool provide(struct engine *engine, struct task *task, struct lane *lane,
+                    const struct chunk *chunk)
+{
+	if (lane_fits(lane, chunk))
+		return true;
+
+	int code = lane_grow(&engine->lanes, lane, chunk);
+
+	task->cold = true;
+	engine->trim_ns = min64(engine->trim_ns, engine->now_ns + TRIM_AFTER_NS);
+	if (code && task->in_flight && engine_judge(engine, code).remedy == REMEDY_FREE_MEMORY)
+		task->frugal = true;
+	else
+		task->setback = code;
+	return !code;
+}
+
+static bool start(struct engine *engine, struct task *task, struct lane *lane,
+                  const struct stage *stage, const struct chunk *chunk)
+{
 	lane->started_ns = engine->now_ns;
 	lane->chunk_bytes = stage->chunk_bytes;
 	/* It may have to wait for the chunks that are already running. */
 	lane->due_ns =
 		lane->started_ns +
 		allowance_ns(engine->deadline_ns, engine->lanes.busy_bytes + lane->chunk_bytes);
-	task->wrote = true;
-	task->setback = lane_start(lane, &chunk);
+	task->wrote |= stage->options.phase != PHASE_CONSTANTS;
+	task->setback = lane_start(lane, chunk);
 	if (task->setback) {
 		task->torn = true;
 		engine_abandon_lane(engine, lane, task->setback);
-		return;
+		return false;
 	}
 	lane_occupy(&engine->lanes, lane, task);
 	stop_starving(engine, task);
@@ -213,6 +243,26 @@ static void issue(struct engine *engine, struct task *task, const struct stage *
 	/* To the back of the queue, so that a long job takes turns with short ones. */
 	if (task->next_chunk < stage->chunks)
 		list_append(&engine->active, &task->node);
+	return true;
+}
+
+static void issue(struct engine *engine, struct task *task, const struct stage *stage)
+{
+	struct chunk chunk = { .plans = task->plans,
+		               .scratch_bytes = task->recipe->scratch_bytes,
+		               .work_bytes = task->work_bytes };
+	struct lane *lane = lanes_find(&engine->lanes, task->recipe->express, &chunk);
+	struct program own = { 0 };
+
+	if (!lane || (task->frugal && task->in_flight && !lane_fits(lane, &chunk)))
+		return;
+	engine->progressed = true;
+	task->setback = take_next_chunk(task, stage, &chunk, &own);
+	if (!task->setback && provide(engine, task, lane, &chunk) &&
+	    start(engine, task, lane, stage, &chunk))
+		lane->own_steps = own.steps;
+	else
+		free(own.steps);
 }
 
 /* The stage that has chunks to give or to wait for, or NULL when the task is complete. */
@@ -233,7 +283,7 @@ static bool cannot_restart(const struct task *task)
 
 static void restart(struct engine *engine, struct task *task)
 {
-	release_plans(task);
+	release_device(task);
 	task->ready = task->frugal = false;
 	task->cold = true;
 	task->stage = 0;
@@ -273,23 +323,27 @@ static bool relieve(struct engine *engine, struct task *task)
 		return true;
 	case RELIEF_EVICT:
 		/* Chores run in order, so the memory is free before any plan is built again. */
-		release_plans(task);
+		release_device(task);
 		engine->cache.counts->evictions += engine->cache.counts->cached;
 		cache_flush(&engine->cache);
+		blocks_drop(&engine->blocks, 0);
 		task->relief = RELIEF_SHRINK;
 		return true;
 	default:
+		release_device(task);
+		blocks_drop(&engine->blocks, 0);
 		return shrink(engine, task);
 	}
 }
 
-/* For a task that cannot start over: it had the memory once, and others can only have borrowed it.
+/* For a task that cannot start over. It had the memory once, so others can only have borrowed it.
  */
 static bool resume(struct engine *engine, struct task *task)
 {
 	if (task->torn || task->resumed_at == task->chunks_issued)
 		return false;
 	lanes_trim(&engine->lanes, 0, NEVER);
+	blocks_drop(&engine->blocks, 0);
 	task->resumed_at = task->chunks_issued;
 	task->setback = 0;
 	engine->progressed = true;
@@ -379,6 +433,8 @@ void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_
 		task->setback = code;
 		task->torn = true;
 	}
+	if (!task->setback && task->resident)
+		task->resident->filled = true; /* by the first chunk, at the latest */
 	if (!task->setback && engine->traits.tunes && task->order.kind == ORDER_JOB)
 		for (int i = 0; i < task->plan_count; i++)
 			cache_credit(task->plans[i], busy_ns);

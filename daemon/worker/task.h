@@ -5,7 +5,7 @@
 #ifndef WORKER_TASK_H
 #define WORKER_TASK_H
 
-#include "daemon/worker/lanes.h"
+#include "daemon/worker/blocks.h"
 #include "daemon/worker/mapping.h"
 #include "daemon/worker/recipe.h"
 
@@ -22,9 +22,10 @@ struct task {
 	struct list node;
 	struct order order;
 	struct known_plan *plan;
-	const struct recipe *recipe;
+	struct recipe *recipe;
 	struct recipe *own_recipe; /* with smaller chunks than the plan's */
-	struct mapping *memory[OPERANDS];
+	struct mapping *memory[OPERAND_SPILL + 1];
+	struct block *resident, *sums;
 	struct built_plan **plans; /* one for each of the recipe's keys */
 	int plan_count;
 	int64_t work_bytes;

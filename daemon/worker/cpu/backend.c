@@ -37,6 +37,7 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 			.bulk_lanes = 2 * threads,
 			.threads = threads,
 			.express_bytes = 256 * KIB,
+			.min_chunks = max64(2 * threads, 8),
 			.min_chunk_bytes = 128 * KIB,
 			.transform_bytes = setup->chunk_bytes,
 			.fft_bytes = 32 * KIB,

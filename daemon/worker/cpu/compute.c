@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/worker/cpu/maps.h"
 #include "proto/util.h"
 
 #define TUNE_SECONDS 0.4 /* a new plan may have to wait this long for the planner */
@@ -128,20 +129,6 @@ static void run_fft(const struct fft *fft, const struct operands *operands)
 	}
 }
 
-static void run_edges(const struct edges *edges, char *row)
-{
-	int64_t part = type_part_bytes(edges->type);
-
-	for (int64_t i = 0; i < edges->rows; i++, row += edges->row_elements * 2 * part) {
-		if (type_is_double(edges->type))
-			*(double *)row *= edges->first_scale;
-		else
-			*(float *)row *= (float)edges->first_scale;
-		memset(row + part, 0, part);
-		memset(row + edges->nyquist * 2 * part + part, 0, part);
-	}
-}
-
 void compute_step(const struct step *step, const struct operands *operands)
 {
 	switch (step->kind) {
@@ -156,8 +143,9 @@ void compute_step(const struct step *step, const struct operands *operands)
 	case STEP_FFT:
 		run_fft(&step->fft, operands);
 		break;
-	case STEP_EDGES:
-		run_edges(&step->edges, operands->to);
+	case STEP_MAP:
+		(type_is_double(step->map.type) ? run_map_double : run_map_single)(&step->map,
+		                                                                   operands);
 		break;
 	}
 }

@@ -111,7 +111,8 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 	code = code ?: (int)cudaGetDeviceProperties(&properties, 0);
 	code = code ?: find_write_value();
 	code = code ?: open_lanes(traits);
-	code = code ?: (int)kernels_load();
+	code = code ?: (int)load_move_kernels();
+	code = code ?: (int)load_map_kernels();
 	if (code)
 		return fail(error, FFTD_E_UNAVAILABLE, "%s (%d)", cudaGetErrorString(code), code);
 	snprintf(traits->device, sizeof(traits->device), "%.100s", properties.name);
@@ -191,7 +192,7 @@ static int continue_on(struct queue *queue, cudaStream_t stream)
 
 static cudaStream_t stream_for(int lane, const struct step *step)
 {
-	if (lane >= cuda.express_count && step->from.place == PLACE_IN)
+	if (lane >= cuda.express_count && place_is_input(step->from.place))
 		return cuda.inward;
 	return step->kind == STEP_COPY ? cuda.outward : cuda.lanes[lane].stream;
 }
@@ -199,7 +200,7 @@ static cudaStream_t stream_for(int lane, const struct step *step)
 int backend_step(int lane, const struct step *step, const struct operands *operands)
 {
 	cudaStream_t stream = stream_for(lane, step);
-	bool crosses_link = step->from.place == PLACE_IN || step->to.place == PLACE_OUT;
+	bool crosses_link = place_is_side(step->from.place) || place_is_side(step->to.place);
 	int code = continue_on(&cuda.lanes[lane], stream);
 
 	if (code)
@@ -212,8 +213,9 @@ int backend_step(int lane, const struct step *step, const struct operands *opera
 		                           stream));
 	case STEP_FFT:
 		return fft_launch(&step->fft, operands, stream);
-	case STEP_EDGES:
-		return settled(launch_edges(&step->edges, operands->to, stream));
+	case STEP_MAP:
+		return settled(launch_map(&step->map, operands->from, operands->with, operands->to,
+		                          stream));
 	}
 	return cudaErrorNotSupported;
 }

@@ -10,12 +10,14 @@ extern "C" {
 
 #include "daemon/worker/step.h"
 
-/* Loads them now, which otherwise would stall the first job to use each. */
-cudaError_t kernels_load(void);
+/* These load the kernels now, which otherwise would stall the first job to use each. */
+cudaError_t load_move_kernels(void);
+cudaError_t load_map_kernels(void);
 
 cudaError_t launch_move(const struct move *move, const char *from, char *to, bool crosses_link,
                         cudaStream_t stream);
-cudaError_t launch_edges(const struct edges *edges, char *rows, cudaStream_t stream);
+cudaError_t launch_map(const struct map *map, const void *from, const void *with, void *to,
+                       cudaStream_t stream);
 cudaError_t launch_trap(cudaStream_t stream);
 
 #ifdef __cplusplus

@@ -1,0 +1,87 @@
+#include "daemon/worker/blocks.h"
+
+#include <stdlib.h>
+
+enum {
+	MAX_BLOCKS = 256
+};
+
+void blocks_init(struct blocks *blocks, struct lanes *lanes, int64_t max_bytes)
+{
+	*blocks = (struct blocks){ .lanes = lanes, .max_bytes = max_bytes };
+	list_init(&blocks->recency);
+}
+
+static void block_free(struct blocks *blocks, struct block *block)
+{
+	lanes_free(blocks->lanes, block->memory, block->bytes);
+	list_remove(&block->node);
+	free(block);
+}
+
+static bool is_available(const struct block *block, const struct block_key *key)
+{
+	const struct block_key *own = &block->key;
+
+	return own->recipe == key->recipe && own->sums == key->sums &&
+	       own->source.buffer == key->source.buffer &&
+	       own->source.offset == key->source.offset && (block->filled || !block->users);
+}
+
+static void make_room(struct blocks *blocks, int64_t bytes)
+{
+	int count = 0;
+
+	list_for_each (block, &blocks->recency, struct block, node) {
+		bytes += block->bytes;
+		if ((++count >= MAX_BLOCKS || bytes > blocks->max_bytes) && !block->users)
+			block_free(blocks, block);
+	}
+}
+
+int blocks_acquire(struct blocks *blocks, const struct block_key *key, int64_t bytes,
+                   struct block **acquired)
+{
+	list_for_each (block, &blocks->recency, struct block, node) {
+		if (is_available(block, key)) {
+			block->users++;
+			list_prepend(&blocks->recency, &block->node);
+			*acquired = block;
+			return 0;
+		}
+	}
+	make_room(blocks, bytes);
+
+	struct block *block = malloc(sizeof(*block));
+
+	if (!block)
+		return backend_no_memory;
+	*block = (struct block){ .key = *key, .bytes = bytes, .users = 1 };
+
+	int code = lanes_allocate(blocks->lanes, bytes, &block->memory);
+
+	if (code) {
+		free(block);
+		return code;
+	}
+	list_init(&block->node);
+	list_prepend(&blocks->recency, &block->node);
+	*acquired = block;
+	return 0;
+}
+
+void block_release(struct block **block)
+{
+	if (*block)
+		(*block)->users--;
+	*block = NULL;
+}
+
+/* fftd numbers plans and buffers from one sequence. */
+void blocks_drop(struct blocks *blocks, uint64_t id)
+{
+	list_for_each (block, &blocks->recency, struct block, node)
+		if (!block->users &&
+		    (!id || block->key.plan == id || block->key.source.buffer == id))
+			block_free(blocks, block);
+}
