@@ -82,7 +82,7 @@ void clear(struct builder *b, struct view target)
 static void unpack(struct builder *b, struct view from, struct view to)
 {
 	const struct fftd_description *d = b->d;
-	bool split = d->steps & FFTD_SPLIT_INPUT;
+	bool split = (d->steps & FFTD_SPLIT_INPUT) && type_is_complex(to.array.type);
 
 	for (int part = 0; part <= split; part++) {
 		struct move *move = add_move(b, from, split ? view_part(to, part) : to);
