@@ -110,10 +110,22 @@ def _spectrum(d: Description, x: Array) -> Array:
         return getattr(scipy.fft, name)(x, [d.axes[i].length for i in axes], axes, norm)
 
     for i in transformed(d):
-        role = Role(d.axes[i].role).name.lower()
-        function = getattr(scipy.fft, role[:3] if forward else f"i{role[:3]}")
-        x = function(x, int(role[3]), d.axes[i].length, i, norm)
+        rows = _trigonometric(d.axes[i], x.swapaxes(i, -1), forward, norm)
+        x = rows.swapaxes(i, -1)
     return x
+
+
+def _trigonometric(axis: Axis, rows: Array, forward: bool, norm: str) -> Array:
+    name = Role(axis.role).name.lower()
+    function = getattr(scipy.fft, name[:3] if forward else f"i{name[:3]}")
+    if norm != "ortho" or axis.role not in (Role.DST2, Role.DST3):
+        return function(rows, int(name[3]), axis.length, norm=norm)
+
+    # Older SciPy weights the wrong end of these two, so that they are not orthogonal.
+    matrix = scipy.fft.dst(np.eye(axis.length), 2)
+    matrix /= np.linalg.norm(matrix, axis=0)
+    is_type_2 = (axis.role == Role.DST2) == forward
+    return rows @ (matrix if is_type_2 else matrix.T)[: rows.shape[-1]]
 
 
 def _finish(d: Description, y: Array) -> Array:

@@ -93,7 +93,7 @@ NONSENSE = [
     (power, {"gain": -1, "result": fftd.DECIBELS}, "negative gain"),
     (synthesis, {"hop": 13}, "leaves gaps"),
     (synthesis, {"hop": 0}, "the hop is 0"),
-    (synthesis, {"second_type": 0, "second_extent_1": 0}, "needs a window"),
+    (synthesis, {"second_type": 0, "second_extent_1": 0, "second_stride_1": 0}, "needs a window"),
     (synthesis, {"second_extent_1": 13}, "window has 13 .* 12"),
     (synthesis, {"result": fftd.POWER, "out_type": Type.FLOAT32}, "overlap-add goes with no"),
     (dct, {"extent_0": 1, "length_0": 1}, "type I needs 2"),

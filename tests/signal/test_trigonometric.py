@@ -39,11 +39,13 @@ def test_another_kind_on_each_axis(client, random, role):
 @pytest.mark.parametrize(("mask", "axes"), [(0, (0, 1, 2)), (0b101, (0, 2))])
 def test_short_call_is_dctn_or_dstn_and_their_inverses(client, random, role, mask, axes):
     x = random.standard_normal((7, 2, 12))
-    scaling, output = generate.between(random, 0, 2), np.zeros_like(x)
+    scaling, norm = generate.pick(
+        random, [(fftd.SCALE_BACKWARD, None), (fftd.SCALE_FORWARD, "forward")]
+    )
+    output = np.zeros_like(x)
     plan = client.plan_dct(role, Type.FLOAT64, x.shape, mask, scaling)
     for direction, prefix in (fftd.FORWARD, ""), (fftd.INVERSE, "i"):
         client.execute(plan, direction, input=x, output=output)
         function = getattr(scipy.fft, f"{prefix}{role.name[:3].lower()}n")
-        norm = ("backward", "ortho", "forward")[scaling]
         expected = function(x, int(role.name[3]), axes=axes, norm=norm)
         formats.assert_close(output, expected, Type.FLOAT64)
