@@ -91,7 +91,7 @@ const struct command fault_command = {
 	           "  poison LENGTH   let any transform of LENGTH points end such a worker\n"
 	           "  none            call off an error or a poison\n"
 	           "\n"
-	           "Primitives: any, alloc, pin, plan, copy, move, fft, edges, commit, poll.\n",
+	           "Primitives: any, alloc, pin, plan, copy, move, fft, map, commit, poll.\n",
 	.options = {
 		[OPTION_PRIMITIVE] = { "--primitive", "NAME", "the one that fails (default: any)" },
 		[OPTION_SKIP] = { "--skip", "N", "let N calls succeed first" },

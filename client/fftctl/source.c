@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "client/fftctl/text.h"
 #include "proto/util.h"
@@ -78,17 +79,35 @@ static enum fftd_status prepare(struct source *source, struct error *error)
 	return source->planar ? skip_planes(source, error) : FFTD_OK;
 }
 
+static enum fftd_status open_file(struct source *source, struct error *error)
+{
+	struct stat file;
+
+	source->file = strcmp(source->path, "-") == 0 ? stdin : fopen(source->path, "rbe");
+	if (!source->file || fstat(fileno(source->file), &file) < 0)
+		return fail(error, FFTD_E_FAILED, "%s", strerror(errno));
+	if (S_ISDIR(file.st_mode))
+		return fail(error, FFTD_E_FAILED, "%s", strerror(EISDIR));
+	if (S_ISREG(file.st_mode) && !file.st_size)
+		return fail(error, FFTD_E_INVALID, "it is empty");
+	source->file_bytes = S_ISREG(file.st_mode) ? file.st_size : 0;
+	return FFTD_OK;
+}
+
 static enum fftd_status start(struct source *source, enum source_format format, struct error *error)
 {
-	if (format == FORMAT_NPY)
-		return npy_reader_open(&source->npy, source->path, error)
-		               ? error->status
-		               : source_start_npy(source, error);
-	source->file = strcmp(source->path, "-") == 0 ? stdin : fopen(source->path, "rbe");
-	if (!source->file)
-		return fail(error, FFTD_E_FAILED, "%s", strerror(errno));
-	return format == FORMAT_SOUND ? source_start_sound(source, error)
-	                              : source_start_capture(source, format, error);
+	if (format == FORMAT_NPY ? npy_reader_open(&source->npy, source->path, error)
+	                         : open_file(source, error))
+		return error->status;
+	switch (format) {
+	case FORMAT_NPY:
+		return source_start_npy(source, error);
+	case FORMAT_SOUND:
+		return source_start_sound(source, error);
+	default:
+		source_start_capture(source, format);
+		return FFTD_OK;
+	}
 }
 
 static int unreadable(const struct source *source, const struct error *error)

@@ -43,7 +43,8 @@ struct source {
 
 	struct npy_reader npy;
 	FILE *file;
-	SNDFILE *sound; /* reads from `file` */
+	int64_t file_bytes; /* 0 for a pipe or a device */
+	SNDFILE *sound;     /* reads from `file` */
 };
 
 /* By the extension. libsndfile is left to tell the many kinds of sound file by their contents. */
@@ -65,8 +66,7 @@ void source_close(struct source *source);
 /* ---- For source.c: each format sets `read`, and describes the elements that it gives ---- */
 
 enum fftd_status source_start_npy(struct source *source, struct error *error);
-enum fftd_status source_start_capture(struct source *source, enum source_format format,
-                                      struct error *error);
+void source_start_capture(struct source *source, enum source_format format);
 enum fftd_status source_start_sound(struct source *source, struct error *error);
 
 #endif

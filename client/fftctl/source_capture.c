@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "client/fftctl/source.h"
 #include "client/fftctl/text.h"
@@ -33,20 +32,13 @@ static enum fftd_status read_capture(struct source *source, void *elements, int6
 	return FFTD_OK;
 }
 
-enum fftd_status source_start_capture(struct source *source, enum source_format format,
-                                      struct error *error)
+void source_start_capture(struct source *source, enum source_format format)
 {
-	struct stat file;
-
-	if (fstat(fileno(source->file), &file) < 0)
-		return fail(error, FFTD_E_FAILED, "%s", strerror(errno));
 	source->read = read_capture;
 	source->element_type = captures[format].type;
 	source->precision = FFTD_FLOAT32;
 	source->offset = captures[format].offset;
 	source->scale = captures[format].scale;
-	source->length =
-		S_ISREG(file.st_mode) ? file.st_size / type_bytes(source->element_type) : 0;
+	source->length = source->file_bytes / type_bytes(source->element_type);
 	source->channels = 1;
-	return FFTD_OK;
 }

@@ -56,7 +56,12 @@ enum fftd_status source_start_sound(struct source *source, struct error *error)
 			"it is no known kind of sound file; name any other with --format npy, cu8, "
 			"cs8, cs16 or cf32");
 	if (!source->sound)
-		return fail(error, FFTD_E_FAILED, "%s", sf_strerror(NULL));
+		return fail(
+			error, FFTD_E_FAILED, "%s%s",
+			source->file_bytes
+				? ""
+				: "some kinds of sound, such as FLAC, cannot come from a pipe: ",
+			sf_strerror(NULL));
 	source->read = read_sound;
 	source->element_type = element_type(info.format);
 	source->precision = source->element_type == FFTD_FLOAT64 ? FFTD_FLOAT64 : FFTD_FLOAT32;

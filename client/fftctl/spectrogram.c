@@ -202,7 +202,7 @@ const struct command spectrogram_command = {
 	.options = {
 		ANALYSIS_OPTIONS("1/8", "tukey,0.25"),
 		[OPTION_WIDTH] = { "--width", "PIXELS", "of the picture inside its axes (default: 1024)" },
-		[OPTION_HEIGHT] = { "--height", "PIXELS", "the same (default: 512)" },
+		[OPTION_HEIGHT] = { "--height", "PIXELS", "of the picture inside its axes (default: 512)" },
 		[OPTION_FLOOR] = { "--floor", "DB", "the darkest colour's level (default: near the noise)" },
 		[OPTION_CEILING] = { "--ceiling", "DB", "the lightest colour's level (default: the peak)" },
 	},
