@@ -1,9 +1,13 @@
+import os
+
 import numpy as np
 import pytest
 
-pytest.register_assert_rewrite("rig")
+pytest.register_assert_rewrite("rig", "samples")
 
 import rig  # noqa: E402
+
+os.environ["LSAN_OPTIONS"] = f"suppressions={rig.ROOT}/tests/cli/leaks.supp:print_suppressions=0"
 
 
 @pytest.fixture(scope="session")

@@ -135,7 +135,7 @@ def test_error_drill_skips_calls_and_can_be_called_off(alone, ramp):
         alone.run("fault", "error", fatal, "--primitive", "fft", "--skip", 1000)
         transform(alone, ramp)
         alone.run("fault", "none")
-        alone.run("fault", "error", -5, "--primitive", "edges", "--repeat", 3)
+        alone.run("fault", "error", -5, "--primitive", "map", "--repeat", 3)
         alone.run("fault", "none")
         assert alone.json("status")["drills_fired"] == 0
         alone.run("fault", "error", fatal, "--primitive", "fft")

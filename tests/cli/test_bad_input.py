@@ -130,6 +130,28 @@ def test_transform_that_does_not_fit_the_array(alone, array, options, cause):
         ("fft a b --size -2", "at least 1"),
         ("fft a b --axes 0,1 --size 4", "--axes has 2 numbers, but --size has 1"),
         ("fft a b --norm unit", "backward, ortho or forward"),
+        ("spectrum", "needs IN [OUT]"),
+        ("spectrum a b.wav", "writes .csv or .npy, not .wav"),
+        ("spectrum a --format mp9", "sound, npy, cu8, cs8, cs16 or cf32"),
+        ("spectrum a --channel left", "--channel must be"),
+        ("spectrum a --rate 0", "--rate must be"),
+        ("spectrum a --rate nan", "--rate must be"),
+        ("spectrum a --center 2.4Mx", "--center must be"),
+        ("spectrum a --frame 1", "--frame must be"),
+        ("spectrum a --hop 0", "--hop must be"),
+        ("spectrum a --overlap 256", "from 0 to 255"),
+        ("spectrum a --hop 1 --overlap 1", "not both"),
+        ("spectrum a --fft-length 255", "from 256"),
+        ("spectrum a --window bay", "flattop or tukey"),
+        ("spectrum a --window tukey,2", "from 0 to 1"),
+        ("spectrum a --detrend linear", "none or constant"),
+        ("spectrogram a b.jpg", "writes .png or .npy"),
+        ("spectrogram a b.png --width 10", "from 200"),
+        ("spectrogram a b.png --floor -10 --ceiling -20", "below --ceiling"),
+        ("spectrogram a b.npy --floor -10", "for a picture"),
+        ("convolve a b", "needs IN FILTER OUT"),
+        ("convolve a b c --mode wrap", "full, same, valid or circular"),
+        ("convolve - - c", "both be standard input"),
         ("fault", "needs KIND"),
         ("fault meteor", "unknown kind"),
         ("fault error", "needs a CODE"),
@@ -145,7 +167,17 @@ def test_misuse(alone, line, cause):
     assert cause in alone.refusal(*line.split(), code=2)
 
 
-@pytest.mark.parametrize("line", ["status", "flush", "bench", "fft in.npy out.npy"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "status",
+        "flush",
+        "bench",
+        "fft in.npy out.npy",
+        "spectrum in.npy --channel 0",
+        "convolve in.npy in.npy out.npy",
+    ],
+)
 def test_no_daemon(alone, ramp, line):
     assert f"no fftd is listening on {alone.socket}" in alone.refusal(*line.split())
 

@@ -9,19 +9,7 @@ import numpy as np
 import pytest
 
 from rig import BACKEND
-
-
-def noise(shape, dtype):
-    """Integers cover their whole range, so that a wrong sign or width shows."""
-    random, dtype = np.random.default_rng(1), np.dtype(dtype)
-    if dtype.kind == "b":
-        return random.random(shape) < 0.5
-    if dtype.kind in "iu":
-        return np.frombuffer(random.bytes(np.prod(shape) * dtype.itemsize), dtype).reshape(shape)
-    values = random.standard_normal(shape)
-    if dtype.kind == "c":
-        values = values + 1j * random.standard_normal(shape)
-    return values.astype(dtype)
+from samples import noise
 
 
 def expected(array, axes=None, size=None, inverse=False, real=False, norm=None):

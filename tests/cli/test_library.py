@@ -35,18 +35,25 @@ def sanitizer_flags():
     ("compiler", "source", "standard"),
     [("cc", "a.c", "c99"), ("cc", "a.c", "c11"), ("c++", "a.cc", "c++11")],
 )
-def test_header_compiles_on_its_own_with_c_linkage(directory, compiler, source, standard):
+@pytest.mark.parametrize(
+    ("header", "function", "arguments"),
+    [("fftd.h", "fftd_version", ""), ("fftd_signal.h", "fftd_stream_end", "0")],
+)
+def test_header_compiles_on_its_own_with_c_linkage(
+    directory, compiler, source, standard, header, function, arguments
+):
     (directory / source).write_text(
-        "#include <fftd.h>\nint main(void) { return !fftd_version(); }\n"
+        f"#include <{header}>\nint main(void) {{ return !{function}({arguments}); }}\n"
     )
     strict = [f"-std={standard}", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{INCLUDE}"]
     tool(compiler, *strict, "-c", source, "-o", "a.o")
     undefined = tool("nm", "--undefined-only", "--format=just-symbols", "a.o")
-    assert "fftd_version" in undefined.split()
+    assert function in undefined.split()
 
 
-def test_library_exports_exactly_what_the_header_declares():
-    declared = re.findall(r"^\w.*\b(fftd_\w+)\(", (INCLUDE / "fftd.h").read_text(), re.M)
+def test_library_exports_exactly_what_the_headers_declare():
+    headers = "".join(header.read_text() for header in INCLUDE.glob("*.h"))
+    declared = re.findall(r"^\w.*\b(fftd_\w+)\(", headers, re.M)
     symbols = tool("nm", "--dynamic", "--defined-only", BUILD / "libfftd.so")
     exported = re.findall(r"^\w+ [^A] (\w+)(@@FFTD_\S+)?$", symbols, re.M)
     assert sorted(name for name, _ in exported) == sorted(declared)
@@ -56,7 +63,7 @@ def test_library_exports_exactly_what_the_header_declares():
 def test_library_has_a_soname_and_needs_only_libc_and_protobuf_c():
     assert dynamic_entries("SONAME") == ["libfftd.so.0"]
     for library in dynamic_entries("NEEDED"):
-        assert re.match(r"ld-linux|lib(c|pthread|protobuf-c|asan|ubsan|tsan)\.so", library)
+        assert re.match(r"ld-linux|lib(c|m|pthread|protobuf-c|asan|ubsan|tsan)\.so", library)
 
 
 def test_example_builds_with_pkg_config_and_runs(fftctl):
