@@ -9,14 +9,8 @@
 #include <unistd.h>
 
 #include "client/lib/client.h"
+#include "client/lib/staging.h"
 #include "proto/memfd.h"
-
-/* Idle staging is kept up to these limits, and always enough for one more job like the last. */
-#define MAX_IDLE_STAGING_BYTES (256 * MIB)
-enum {
-	MIN_IDLE_STAGING = 3,
-	MAX_IDLE_STAGING = 64,
-};
 
 /* Takes over `fd`. */
 static struct buffer *buffer_map(int fd, struct error *error)
@@ -181,47 +175,4 @@ enum fftd_status fftd_free(struct fftd_client *client, void *memory)
 	return owned ? FFTD_OK
 	             : fail(thread_error(), FFTD_E_HANDLE,
 	                    "%p is not the start of a buffer of this client", memory);
-}
-
-/* ---- Staging ---- */
-
-int64_t staging_size(int64_t bytes)
-{
-	return round_up(bytes, max64(power_of_two_below(bytes / 8), 64 * KIB));
-}
-
-struct buffer *staging_take(struct fftd_client *client, int64_t bytes)
-{
-	struct buffer *best = NULL;
-
-	list_for_each (buffer, &client->idle_staging, struct buffer, node)
-		if (buffer->bytes >= bytes && buffer->bytes <= 4 * staging_size(bytes) &&
-		    (!best || buffer->bytes < best->bytes))
-			best = buffer;
-	if (best)
-		list_remove(&best->node);
-	return best;
-}
-
-void staging_give_back(struct fftd_client *client, struct buffer *buffer)
-{
-	int64_t bytes = 0, count = 0;
-
-	if (buffer->unsafe || buffer->remote.refusal.status) {
-		buffer_unref(client, buffer);
-		return;
-	}
-	list_prepend(&client->idle_staging, &buffer->node);
-	list_for_each (idle, &client->idle_staging, struct buffer, node) {
-		bytes += idle->bytes;
-		if (++count > MIN_IDLE_STAGING &&
-		    (count > MAX_IDLE_STAGING || bytes > MAX_IDLE_STAGING_BYTES))
-			buffer_unref(client, idle);
-	}
-}
-
-void staging_free_idle(struct fftd_client *client)
-{
-	list_for_each (idle, &client->idle_staging, struct buffer, node)
-		buffer_unref(client, idle);
 }

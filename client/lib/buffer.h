@@ -25,10 +25,4 @@ void buffer_unref(struct fftd_client *client, struct buffer *buffer);
 /* The caller's buffer that holds this address, or NULL. */
 struct buffer *buffer_find(const struct fftd_client *client, const void *address);
 
-/* An idle staging buffer of about that size, or NULL. */
-struct buffer *staging_take(struct fftd_client *client, int64_t bytes);
-int64_t staging_size(int64_t bytes);
-void staging_give_back(struct fftd_client *client, struct buffer *buffer);
-void staging_free_idle(struct fftd_client *client);
-
 #endif

@@ -8,6 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "client/lib/staging.h"
+
 #define DEFAULT_PATIENCE_NS (30 * SECOND)
 
 enum {

@@ -4,8 +4,8 @@
 
 #include "client/lib/client.h"
 #include "client/lib/reach.h"
+#include "client/lib/staging.h"
 
-#define BYPASS_CACHE_BYTES (16 * MIB)
 #define PAUSE_NS (500 * MICROSECOND)
 
 enum {
@@ -299,83 +299,13 @@ static bool may_send(const struct fftd_client *client, const struct job *job)
 	return !((paused || (job->flags & FFTD_OVERWRITE)) && connection_is_dead(connection));
 }
 
-/* ---- Staging ---- */
+/* ---- Progress ---- */
 
-static void unlock_for(struct fftd_client *client, struct job *job)
-{
-	job->copying = true;
-	pthread_mutex_unlock(&client->lock);
-}
-
-static void relock_for(struct fftd_client *client, struct job *job)
-{
-	pthread_mutex_lock(&client->lock);
-	job->copying = false;
-	connection_poke(client);
-}
-
-static void get_staging(struct fftd_client *client, struct job *job, enum side side)
-{
-	int64_t bytes = description_bytes(&job->route->whole, side);
-	struct error error;
-
-	if ((job->sides[side].staging = staging_take(client, bytes)))
-		return;
-	unlock_for(client, job);
-
-	struct buffer *staging = buffer_new(staging_size(bytes), &error);
-
-	relock_for(client, job);
-	job->sides[side].staging = staging;
-	if (!staging)
-		job_fail(client, job, &error);
-}
-
-/* Finds a piece's elements on one side of a description: returns the offset of element 0. */
-static int64_t piece_array(const struct piece *piece, const struct fftd_description *whole,
-                           enum side side, struct array *array)
-{
-	const struct route *route = piece->job->route;
-	struct fftd_description slice = *whole;
-	int64_t offsets[SIDES];
-
-	route_slice(route, piece - piece->job->pieces, &slice, offsets);
-	*array = description_array(&slice, side);
-	if (route->raw[side])
-		*array = (struct array){
-			array->type, 1, { array_span(array).bytes / type_bytes(array->type) }, { 1 }
-		};
-	return offsets[side] + array_span(array).origin;
-}
-
-static void copy_side(struct copier *copier, const struct piece *piece, enum side side)
-{
-	const struct job *job = piece->job;
-	struct array theirs, ours;
-	char *memory = job->sides[side].memory +
-	               piece_array(piece, &job->plan->description, side, &theirs);
-	char *staging = job->sides[side].staging->memory +
-	                piece_array(piece, &job->route->whole, side, &ours);
-	bool loads = !side_is_output(side);
-	struct move move;
-
-	move_init(&move, loads ? &theirs : &ours, loads ? &ours : &theirs, &ours);
-	move.bypass_cache = job->plan->bytes[side] >= BYPASS_CACHE_BYTES;
-	copier_run(copier, &move, loads ? memory : staging, loads ? staging : memory);
-}
-
-/* Copies its staged inputs in, or its staged outputs out. */
 static void copy_piece(struct fftd_client *client, struct piece *piece, bool outputs)
 {
-	unlock_for(client, piece->job);
-	for (int side = 0; side < SIDES; side++)
-		if (piece->job->sides[side].staged && side_is_output(side) == outputs)
-			copy_side(client->copier, piece, side);
-	relock_for(client, piece->job);
+	staging_copy(client, piece, outputs);
 	set_state(piece, outputs ? PIECE_OVER : PIECE_LOADED);
 }
-
-/* ---- Progress ---- */
 
 static bool is_computed(const struct job *job)
 {
@@ -402,7 +332,7 @@ bool job_step(struct fftd_client *client, struct job *job)
 		return false;
 	for (int side = 0; side < SIDES; side++) {
 		if (job->sides[side].staged && !job->sides[side].staging) {
-			get_staging(client, job, side);
+			staging_provide(client, job, side);
 			return true;
 		}
 	}

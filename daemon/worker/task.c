@@ -19,12 +19,6 @@ static void release_device(struct task *task)
 	block_release(&task->sums);
 }
 
-static void stop_starving(struct engine *engine, const struct task *task)
-{
-	if (engine->starving == task)
-		engine->starving = NULL;
-}
-
 static void finish(struct engine *engine, struct task *task, enum outcome outcome,
                    const char *cause)
 {
@@ -38,7 +32,8 @@ static void finish(struct engine *engine, struct task *task, enum outcome outcom
 	if (cause)
 		snprintf(result.cause, sizeof(result.cause), "%s", cause);
 	engine_post(engine, &result);
-	stop_starving(engine, task);
+	if (engine->starving == task)
+		engine->starving = NULL;
 	release_device(task);
 	for (int i = 0; i <= OPERAND_SPILL; i++)
 		mapping_unref(task->memory[i]);
@@ -169,111 +164,6 @@ static int prepare(struct engine *engine, struct task *task)
 	return code;
 }
 
-/* ---- Running ---- */
-
-static void locate(const struct task *task, enum operand operand, int64_t offset, char **host,
-                   char **device)
-{
-	if (operand == OPERAND_SUMS) {
-		*host = *device = task->sums->memory + offset;
-	} else if (task->memory[operand]) {
-		offset += operand == OPERAND_SPILL ? 0 : task->order.at[operand].offset;
-		*host = task->memory[operand]->host + offset;
-		*device = task->memory[operand]->device + offset;
-	}
-}
-
-/* Fills in the rest of the chunk. Returns 0 or a backend code. */
-static int take_next_chunk(const struct task *task, const struct stage *stage, struct chunk *chunk,
-                           struct program *own)
-{
-	int64_t offsets[SIDES];
-
-	chunk->program = stage_chunk(stage, task->next_chunk, &task->recipe->ffts, own, offsets);
-	if (!chunk->program)
-		return backend_no_memory;
-	chunk->scratch_bytes =
-		max64(chunk->scratch_bytes, chunk->program->parts * chunk->program->part_bytes);
-	chunk->resident = task->resident ? task->resident->memory : NULL;
-	for (int side = 0; side < SIDES; side++)
-		locate(task, stage->operand[side], offsets[side], &chunk->host[side],
-		       &chunk->device[side]);
-	return 0;
-}
-
-/* False if the lane cannot have the memory. With other chunks running, that is no setback. */
-static bool provide(struct engine *engine, struct task *task, struct lane *lane,
-                    const struct chunk *chunk)
-{
-	if (lane_fits(lane, chunk))
-		return true;
-
-	int code = lane_grow(&engine->lanes, lane, chunk);
-
-	task->cold = true;
-	engine->trim_ns = min64(engine->trim_ns, engine->now_ns + TRIM_AFTER_NS);
-	if (code && task->in_flight && engine_judge(engine, code).remedy == REMEDY_FREE_MEMORY)
-		task->frugal = true;
-	else
-		task->setback = code;
-	return !code;
-}
-
-static bool start(struct engine *engine, struct task *task, struct lane *lane,
-                  const struct stage *stage, const struct chunk *chunk)
-{
-	lane->started_ns = engine->now_ns;
-	lane->chunk_bytes = stage->chunk_bytes;
-	/* It may have to wait for the chunks that are already running. */
-	lane->due_ns =
-		lane->started_ns +
-		allowance_ns(engine->deadline_ns, engine->lanes.busy_bytes + lane->chunk_bytes);
-	task->wrote |= stage->options.phase != PHASE_CONSTANTS;
-	task->setback = lane_start(lane, chunk);
-	if (task->setback) {
-		task->torn = true;
-		engine_abandon_lane(engine, lane, task->setback);
-		return false;
-	}
-	lane_occupy(&engine->lanes, lane, task);
-	stop_starving(engine, task);
-	task->in_flight++;
-	task->next_chunk++;
-	task->chunks_issued++;
-	/* To the back of the queue, so that a long job takes turns with short ones. */
-	if (task->next_chunk < stage->chunks)
-		list_append(&engine->active, &task->node);
-	return true;
-}
-
-static void issue(struct engine *engine, struct task *task, const struct stage *stage)
-{
-	struct chunk chunk = { .plans = task->plans,
-		               .scratch_bytes = task->recipe->scratch_bytes,
-		               .work_bytes = task->work_bytes };
-	struct lane *lane = lanes_find(&engine->lanes, task->recipe->express, &chunk);
-	struct program own = { 0 };
-
-	if (!lane || (task->frugal && task->in_flight && !lane_fits(lane, &chunk)))
-		return;
-	engine->progressed = true;
-	task->setback = take_next_chunk(task, stage, &chunk, &own);
-	if (!task->setback && provide(engine, task, lane, &chunk) &&
-	    start(engine, task, lane, stage, &chunk))
-		lane->own_steps = own.steps;
-	else
-		free(own.steps);
-}
-
-/* The stage that has chunks to give or to wait for, or NULL when the task is complete. */
-static const struct stage *current_stage(struct task *task)
-{
-	for (; task->stage < task->recipe->stage_count; task->stage++, task->next_chunk = 0)
-		if (task->in_flight || task->next_chunk < task->recipe->stages[task->stage].chunks)
-			return &task->recipe->stages[task->stage];
-	return NULL;
-}
-
 /* ---- Setbacks ---- */
 
 static bool cannot_restart(const struct task *task)
@@ -380,6 +270,15 @@ static void recover(struct engine *engine, struct task *task)
 
 /* ---- Taking turns ---- */
 
+/* The stage that has chunks to give or to wait for, or NULL when the task is complete. */
+static const struct stage *current_stage(struct task *task)
+{
+	for (; task->stage < task->recipe->stage_count; task->stage++, task->next_chunk = 0)
+		if (task->in_flight || task->next_chunk < task->recipe->stages[task->stage].chunks)
+			return &task->recipe->stages[task->stage];
+	return NULL;
+}
+
 /* Whether it got ready. While chores keep the driver busy, even a ready job would be held up. */
 static bool get_ready(struct engine *engine, struct task *task)
 {
@@ -423,7 +322,7 @@ void task_advance(struct engine *engine, struct task *task)
 	if (!stage)
 		finish(engine, task, OUTCOME_DONE, NULL);
 	else if (task->next_chunk < stage->chunks && !must_yield(engine, task))
-		issue(engine, task, stage);
+		task_issue_chunk(engine, task, stage);
 }
 
 void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_t busy_ns)

@@ -49,4 +49,7 @@ void task_begin(struct engine *engine, struct task *task, const struct order *or
 void task_advance(struct engine *engine, struct task *task);
 void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_t busy_ns);
 
+/* In issue.c. Does nothing if no lane is free, and sets `setback` if it fails. */
+void task_issue_chunk(struct engine *engine, struct task *task, const struct stage *stage);
+
 #endif
