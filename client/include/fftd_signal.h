@@ -130,7 +130,7 @@ struct fftd_spectral {
 	double offset, scale; /* a sample stands for (sample - offset) * scale. Default: 0 and 1. */
 };
 
-/* The shape is always [channel][frame][bin], [channel][bin] or that of the signal. */
+/* `shape` receives that of the output in the table above, even if there is only one channel. */
 enum fftd_status fftd_plan_spectral(struct fftd_client *client,
                                     const struct fftd_spectral *spectral, fftd_plan *plan,
                                     struct fftd_shape *shape);

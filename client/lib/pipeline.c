@@ -147,6 +147,12 @@ enum fftd_status pipeline_wait(struct pipeline *pipeline, int64_t until_ns, cons
 		            "the stream's oldest block is still being computed");
 	if (status) {
 		pipeline->released = pipeline->started;
+		/* The buffer in doubt is not the caller's, and will not be used again. */
+		if (status == FFTD_E_OUTPUT_UNSAFE)
+			return fail(
+				thread_error(), FFTD_E_UNAVAILABLE,
+				"fftd or its worker was lost during one of the stream's blocks, "
+				"and did not come back");
 		return status;
 	}
 	block->job = 0;
