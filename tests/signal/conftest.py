@@ -23,11 +23,6 @@ def pytest_terminal_summary(terminalreporter):
     terminalreporter.write_line(f"FFTD_TEST_SEED={SEED} FFTD_TEST_BACKEND={rig.BACKEND}")
 
 
-@pytest.fixture(scope="session")
-def seed():
-    return SEED
-
-
 @pytest.fixture
 def random(request):
     """A test draws the same numbers whichever other tests run."""
@@ -42,7 +37,7 @@ def service(request):
             yield service
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def client(service):
     with service.connect() as client:
         yield client

@@ -60,9 +60,10 @@ class Service:
         """Fails if the client costs a worker, or if fftd holds anything once it has left."""
         with closing(Client(rig.BUILD, self.fftctl.socket)) as client:
             yield client
-        rig.eventually(self._is_empty)
+        rig.eventually(self.is_empty)
 
-    def _is_empty(self) -> bool:
+    def is_empty(self) -> bool:
+        """Of all that clients gave it. Fails if a worker was lost unprovoked."""
         status = self.status()
         expected, self.recoveries = self.recoveries, status["recoveries"]
         assert self.recoveries == expected, self.fftctl.text("events")

@@ -126,13 +126,6 @@ NONSENSE = [
 ]
 
 
-@pytest.fixture(scope="module")
-def client(service):
-    """One for all these tests, which are many and short."""
-    with service.connect() as client:
-        yield client
-
-
 def name(value):
     return getattr(value, "__name__", None) or (",".join(value) if isinstance(value, dict) else "")
 

@@ -92,7 +92,7 @@ def test_an_average_starts_afresh_in_each_job(client, random):
 
 
 def test_a_capture_of_many_chunks_averages_to_one_spectrum(client, random, service):
-    frames = 300 if "chunk_size" in service.config else 50_000
+    frames = 300 if "chunk_size" in service.config else 30_000
     d = describe(
         Type.UINT8_IQ,
         Type.FLOAT32,

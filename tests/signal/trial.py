@@ -52,7 +52,9 @@ class Region:
 class Trial:
     """A plan with its arrays. It can run many times, and holds both until close()."""
 
-    def __init__(self, client: Client, random: Generator, case: Case) -> None:
+    def __init__(self, client: Client, random: Generator, case: Case, shared: bool = False) -> None:
+        """With `shared`, no array lies in ordinary memory."""
+        self.only_shared = shared
         self.client, self.random, self.case = client, random, case
         self.description = d = Description.from_buffer_copy(case.description)
         self.shared: list[Array] = []
@@ -82,7 +84,7 @@ class Trial:
 
     def _region(self, stored: Array, strides: list[int]) -> Region:
         size = (Region.elements(stored.shape, strides) + 2 * MARGIN) * stored.itemsize
-        if self.random.integers(3):
+        if self.only_shared or self.random.integers(3):
             memory = self.client.alloc([size], np.uint8)
             self.shared.append(memory)
         else:

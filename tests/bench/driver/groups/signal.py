@@ -62,7 +62,7 @@ def spectrum(bench: Bench, link: Figure) -> Iterator[Row]:
     yield Row(f"  SciPy, on 1/{SCIPY_SHARE} of it", fftd, rate(scipy, share))
 
     welch = bench.time_fftd(Work(f"welch {SAMPLES} {BINS}"))
-    yield Row("50% overlap, no mean, link", rates(welch, SAMPLES), limit)
+    yield Row("50% overlap, detrend, link", rates(welch, SAMPLES), limit)
 
 
 def convolution(bench: Bench) -> Iterator[Row]:
@@ -84,7 +84,7 @@ def registration(bench: Bench, link: Figure) -> Iterator[Row]:
     work, pair_bytes = Work(f"registration {PAIRS} {SIDE}"), 2 * 4 * SIDE**2
     fftd = rates(bench.time_fftd(work), PAIRS)
     limit = rate(link, 2 * SAMPLES / pair_bytes)
-    yield Row(f"phase of {SIDE}^2 pairs, link", fftd, limit, Target("at least", 0.7))
+    yield Row(f"{SIDE}^2 registration, link", fftd, limit, Target("at least", 0.7))
     for method in "pinned", "pageable":
         yield Row(f"  CuPy, {method}", fftd, rate(bench.time_cupy(work, method), PAIRS))
 
