@@ -365,5 +365,7 @@ void config_resolve(struct config *config)
 	if (core_count() < MIN_POLLING_CORES)
 		config->poll_ns = 0;
 	if (!config->user_bytes)
-		config->user_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+		config->user_bytes = machine_memory_bytes();
+	if (!config->cpu.memory_bytes)
+		config->cpu.memory_bytes = machine_memory_bytes() / 2;
 }

@@ -10,11 +10,6 @@ enum {
 	MAX_UNHELD = 4 * MAX_HOT_PLANS
 };
 
-static int compare_descriptions(const void *a, const void *b)
-{
-	return memcmp(a, b, sizeof(struct fftd_description));
-}
-
 static bool is_hot(const struct plan *plan)
 {
 	return plan->heat[DEVICE_GPU] >= HOT_JOBS || plan->heat[DEVICE_CPU] >= HOT_JOBS;
@@ -26,7 +21,7 @@ static void plan_free(struct plan *plan)
 
 	list_for_each (worker, &plan->server->workers, struct worker, node)
 		worker_forget_plan(worker, plan);
-	tdelete(plan, &plans->tree, compare_descriptions);
+	tdelete(plan, &plans->tree, description_compare);
 	plans->unheld_count -= !list_empty(&plan->unheld_node);
 	plans->count--;
 	list_remove(&plan->unheld_node);
@@ -71,7 +66,7 @@ int plans_list_hot(const struct plans *plans, struct plan *hot[MAX_HOT_PLANS])
 struct plan *plan_get(struct server *server, const struct fftd_description *description)
 {
 	struct plans *plans = &server->plans;
-	struct plan **found = tfind(description, &plans->tree, compare_descriptions);
+	struct plan **found = tfind(description, &plans->tree, description_compare);
 
 	if (found)
 		return plan_ref(*found);
@@ -88,7 +83,7 @@ struct plan *plan_get(struct server *server, const struct fftd_description *desc
 		.can_overwrite = description_can_overwrite(description),
 		.last_flags = description->direction,
 	};
-	if (!tsearch(plan, &plans->tree, compare_descriptions)) {
+	if (!tsearch(plan, &plans->tree, description_compare)) {
 		free(plan);
 		return NULL;
 	}

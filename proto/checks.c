@@ -194,6 +194,9 @@ static enum fftd_status check_frames(const struct fftd_description *d, struct ce
 	insist(inner->second_extent <= inner->length,
 	       "the window has %" PRId64 " elements, more than the %" PRId64 " of a frame",
 	       inner->second_extent, inner->length);
+	insist(axis->lead < inner->second_extent,
+	       "a lead of %" PRId64 " must be below the window's %" PRId64 " elements", axis->lead,
+	       inner->second_extent);
 	insist(d->hop <= inner->second_extent,
 	       "a hop of %" PRId64 " leaves gaps between windows of %" PRId64, d->hop,
 	       inner->second_extent);

@@ -33,6 +33,11 @@ uint32_t description_precision(const struct fftd_description *d)
 	return type_as(d->out_type, false);
 }
 
+int description_compare(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct fftd_description));
+}
+
 bool description_has(const struct fftd_description *d, enum side side)
 {
 	switch (side) {

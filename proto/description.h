@@ -70,6 +70,9 @@ int description_first_transformed(const struct fftd_description *description);
 /* The real type in which it is computed. */
 uint32_t description_precision(const struct fftd_description *description);
 
+/* An order in which only descriptions with the same bits are equal, for tsearch(3) too. */
+int description_compare(const void *a, const void *b);
+
 bool description_has(const struct fftd_description *description, enum side side);
 
 /*

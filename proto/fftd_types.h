@@ -65,7 +65,8 @@ enum fftd_role {
 	 * samples. Each frame is transformed, cut to the window, which is required, multiplied by
 	 * it and added in from sample f * hop - lead on. Each sample is then divided by the sum of
 	 * the squared window over its frames, where that exceeds 1e-10. There must be exactly one
-	 * transformed axis. Its `out_stride` is not used.
+	 * transformed axis. Its `out_stride` is not used. The window is longer than the lead, and
+	 * at least as long as the hop.
 	 */
 	FFTD_AXIS_OVERLAP_ADD = 4,
 	/*

@@ -40,7 +40,7 @@ static void allocate_huge_pages(int fd, int64_t bytes)
 int memfd_allocate(int fd, int64_t bytes)
 {
 	/* A memfd has no limit of its own: asking for too much would wake the OOM killer. */
-	if (bytes / sysconf(_SC_PAGESIZE) >= sysconf(_SC_PHYS_PAGES))
+	if (bytes >= machine_memory_bytes())
 		return -ENOMEM;
 	allocate_huge_pages(fd, bytes);
 	for (int64_t done = 0; done < bytes;) {

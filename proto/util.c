@@ -25,6 +25,11 @@ int core_count(void)
 	return max64(sysconf(_SC_NPROCESSORS_ONLN), 1);
 }
 
+int64_t machine_memory_bytes(void)
+{
+	return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
 void poll_until(struct pollfd *fds, int count, int64_t until_ns)
 {
 	struct timespec timeout = timespec_of(max64(until_ns - now_ns(), 0));

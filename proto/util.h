@@ -78,6 +78,8 @@ enum {
 /* The cores that this process may run on. */
 int core_count(void);
 
+int64_t machine_memory_bytes(void);
+
 /* Sleeps until one of the descriptors has an event, or until a time on now_ns()'s clock. */
 struct pollfd;
 void poll_until(struct pollfd *fds, int count, int64_t until_ns);

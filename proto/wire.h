@@ -16,7 +16,7 @@ struct wire_description {
 Wire__Description *wire_encode(struct wire_description *wire,
                                const struct fftd_description *description);
 
-/* Also checks it. Unused bytes are zero, so results can be compared with memcmp(). */
+/* Also checks it. Unused bytes are zero, so equal descriptions have the same bits. */
 enum fftd_status wire_decode(const Wire__Description *message, struct fftd_description *description,
                              struct error *error);
 

@@ -242,11 +242,6 @@ static enum fftd_status collect(struct fftd_client *client, struct job *job)
 	return status;
 }
 
-static int64_t deadline_of(int32_t timeout_ms)
-{
-	return timeout_ms < 0 ? NEVER : now_ns() + timeout_ms * MILLISECOND;
-}
-
 /* Before it leaves, it sends the jobs that were waiting for this one. */
 static enum fftd_status wait_for(struct fftd_client *client, struct job *job, int64_t until_ns)
 {

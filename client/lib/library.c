@@ -73,6 +73,11 @@ enum fftd_status read_sized(void *ours, size_t our_size, size_t first_size, cons
 	return FFTD_OK;
 }
 
+int64_t deadline_of(int32_t timeout_ms)
+{
+	return timeout_ms < 0 ? NEVER : now_ns() + timeout_ms * MILLISECOND;
+}
+
 uint64_t new_id(void)
 {
 	static _Atomic uint64_t last;

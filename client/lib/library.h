@@ -19,6 +19,9 @@ struct error *thread_error(void);
 enum fftd_status read_sized(void *ours, size_t our_size, size_t first_size, const void *theirs,
                             const char *name);
 
+/* When a caller's timeout ends: NEVER if it is negative. */
+int64_t deadline_of(int32_t timeout_ms);
+
 /* Unique in the process, so that one client's handle means nothing to another. */
 uint64_t new_id(void);
 

@@ -17,7 +17,7 @@ enum {
 static struct part *find_part(struct plan *plan, const struct fftd_description *description)
 {
 	list_for_each (part, &plan->parts, struct part, node)
-		if (memcmp(&part->description, description, sizeof(*description)) == 0)
+		if (description_compare(&part->description, description) == 0)
 			return part;
 
 	struct part *part = malloc(sizeof(*part));

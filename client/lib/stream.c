@@ -39,11 +39,6 @@ struct fftd_stream {
 	struct error failure;
 };
 
-static int64_t deadline_of(int32_t timeout_ms)
-{
-	return timeout_ms < 0 ? NEVER : now_ns() + timeout_ms * MILLISECOND;
-}
-
 /* ---- Opening ---- */
 
 static enum fftd_status read_options(struct fftd_stream_options *chosen,

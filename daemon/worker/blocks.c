@@ -28,13 +28,13 @@ static bool is_available(const struct block *block, const struct block_key *key)
 	       own->source.offset == key->source.offset && (block->filled || !block->users);
 }
 
-static void make_room(struct blocks *blocks, int64_t bytes)
+static void evict_past_limits(struct blocks *blocks)
 {
-	int count = 0;
+	int64_t count = 0, bytes = 0;
 
 	list_for_each (block, &blocks->recency, struct block, node) {
 		bytes += block->bytes;
-		if ((++count >= MAX_BLOCKS || bytes > blocks->max_bytes) && !block->users)
+		if ((++count > MAX_BLOCKS || bytes > blocks->max_bytes) && !block->users)
 			block_free(blocks, block);
 	}
 }
@@ -50,22 +50,23 @@ int blocks_acquire(struct blocks *blocks, const struct block_key *key, int64_t b
 			return 0;
 		}
 	}
-	make_room(blocks, bytes);
 
 	struct block *block = malloc(sizeof(*block));
 
 	if (!block)
 		return backend_no_memory;
 	*block = (struct block){ .key = *key, .bytes = bytes, .users = 1 };
+	list_init(&block->node);
+	list_prepend(&blocks->recency, &block->node);
+	evict_past_limits(blocks);
 
 	int code = lanes_allocate(blocks->lanes, bytes, &block->memory);
 
 	if (code) {
+		list_remove(&block->node);
 		free(block);
 		return code;
 	}
-	list_init(&block->node);
-	list_prepend(&blocks->recency, &block->node);
 	*acquired = block;
 	return 0;
 }

@@ -32,7 +32,7 @@ void blocks_init(struct blocks *blocks, struct lanes *lanes, int64_t max_bytes);
 
 /* Returns 0 or a backend code. */
 int blocks_acquire(struct blocks *blocks, const struct block_key *key, int64_t bytes,
-                   struct block **block);
+                   struct block **acquired);
 void block_release(struct block **block);
 
 /* Frees the unused blocks that come from that plan or buffer, or all of them if `id` is 0. */

@@ -1,7 +1,6 @@
 #include "daemon/worker/stage.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "proto/util.h"
 
@@ -168,14 +167,14 @@ static void cut_tiles(struct stage *stage, const struct limits *limits)
 		limits->express || (d->steps & (FFTD_CIRCULAR | FFTD_PEAK_ONLY | FFTD_TWO_INPUTS));
 
 	for (uint32_t i = 0; i < d->rank; i++)
-		if (is_filtered(d, &d->axes[i]))
+		if (axis_is_transformed(&d->axes[i]))
 			lengths[i] = whole_filter_length(d, &d->axes[i]);
 	for (int axis;
 	     !whole && ((axis = axis_to_tile(stage, limits, target, TILE_RATIO)) >= 0 ||
 	                (axis = axis_to_tile(stage, limits, 8 * limits->chunk_bytes, 2)) >= 0);)
 		lengths[axis] = power_of_two_below(lengths[axis] - 1);
 	for (uint32_t i = 0; !whole && i < d->rank; i++)
-		if (is_filtered(d, &d->axes[i]))
+		if (axis_is_transformed(&d->axes[i]))
 			add_cut(stage, i, lengths[i] - d->axes[i].second_extent + 1);
 }
 
@@ -185,7 +184,7 @@ static int64_t cut_overlap(struct stage *stage, int index, int64_t room)
 	const struct fftd_description *d = &stage->description;
 	const struct fftd_axis *axis = &d->axes[index];
 	int64_t shared = (d->axes[description_first_transformed(d)].second_extent - 1) / d->hop + 1;
-	int64_t hops = power_of_two_below(max64(room, 2 * TILE_RATIO * shared)) - shared;
+	int64_t hops = power_of_two_below(max64(room, TILE_RATIO * shared)) - shared;
 	int64_t step = hops < divide_up(axis->length, d->hop) ? hops * d->hop : axis->length;
 
 	add_cut(stage, index, step);
@@ -225,7 +224,8 @@ static void cut(struct stage *stage, const struct limits *limits)
 	const struct fftd_description *d = &stage->description;
 
 	stage->chunks = 1;
-	cut_tiles(stage, limits);
+	if (d->operation != FFTD_TRANSFORM)
+		cut_tiles(stage, limits);
 
 	int64_t each = transform_bytes(d, stage->options.precision, stage->options.fixed),
 		room = target_bytes(stage, limits) / each;
@@ -327,9 +327,8 @@ bool stage_build(struct stage *stage, struct fft_keys *keys, const struct limits
 		stage->chunks = 1;
 	else
 		cut(stage, limits);
-	/* A length that no buffer has to hold can be any size, and FFTW aborts when memory runs
-	 * out. */
-	if (stage->chunk_bytes / sysconf(_SC_PAGESIZE) > sysconf(_SC_PHYS_PAGES))
+	/* A length that no buffer has to hold can be any size, and even planning takes memory. */
+	if (stage->chunk_bytes > machine_memory_bytes())
 		return false;
 	return build_programs(stage, keys);
 }

@@ -115,6 +115,7 @@ static void gather_frames(struct builder *b, int axis, struct view target)
 	int64_t width = d->axes[description_first_transformed(d)].extent;
 	int64_t frames = d->axes[axis].length, lead = d->axes[axis].lead,
 		extent = b->data.array.count[axis];
+	int64_t touching = min64(divide_up(lead + extent, d->hop), frames);
 	int64_t first = min64(divide_up(lead, d->hop), frames);
 	int64_t end =
 		extent + lead < width ? 0 : min64((extent + lead - width) / d->hop + 1, frames);
@@ -123,7 +124,7 @@ static void gather_frames(struct builder *b, int axis, struct view target)
 		clear(b, target);
 	if (end > first)
 		unpack_frames(b, axis, first, end - first, 0, width, target);
-	for (int64_t frame = 0; frame < frames; frame++) {
+	for (int64_t frame = max64(lead - width, 0) / d->hop; frame < touching; frame++) {
 		int64_t start = frame * d->hop - lead, skip = max64(-start, 0);
 		int64_t samples = min64(width, extent - start) - skip;
 

@@ -25,6 +25,7 @@ SHAPES = [*LINES, (7, 12), (45, 2), (2, 7, 12)]
 BATCHES = [(), (3,), (50,), (2, 9), (1, 5)]
 FLOATS = [Type.FLOAT16, Type.FLOAT32, Type.FLOAT64]
 TRIGONOMETRIC = [role for role in Role if role >= Role.DCT1]
+TRANSFORMED = [Role.FFT, Role.HALVED, *TRIGONOMETRIC]
 
 # Along each axis, the elements of the input and of the filter.
 PAIRS = {
@@ -59,7 +60,8 @@ def _some(random: Generator, features: Sequence[str]) -> list[str]:
 
 def _among_batches(random: Generator, axes: list[Axis]) -> list[Axis]:
     axes = axes.copy()
-    for count in pick(random, BATCHES):
+    is_large = math.prod(axis.length for axis in axes if axis.role in TRANSFORMED) > 10_000
+    for count in pick(random, BATCHES[:2] if is_large else BATCHES):
         axes.insert(between(random, 0, len(axes)), batch(count))
     return axes
 
@@ -93,14 +95,19 @@ def _offset_and_scale(random: Generator, kind: int) -> dict[str, Any]:
 def _frames(random: Generator, frame: Axis) -> tuple[Axis, int]:
     """Gives the axis and the hop. The last frame ends before, with or after the signal."""
     frame.extent = min(frame.extent, frame.length)
-    hop, count = between(random, 1, frame.extent + 2), pick(random, [1, 4, 37])
+    hop, count = (
+        between(random, 1, frame.extent + 2),
+        pick(random, [1, 4, 37 if frame.length < 100 else 5]),
+    )
     reach = (count - 1) * hop + frame.extent
     lead = pick(random, [0, between(random, 0, min(frame.extent + 1, reach - 1))])
     tail = pick(random, [0, between(random, -3, frame.extent + hop)])
     return axis(Role.FRAMES, count, extent=max(reach - lead - tail, 1), lead=lead), hop
 
 
-def transform(random: Generator, features: Collection[str], in_type: int = 0) -> Description:
+def transform(
+    random: Generator, features: Collection[str], in_type: int = 0, lengths: Sequence[int] = ()
+) -> Description:
     """Has those of FEATURES that can go together, with whatever else they need."""
     results = [result for name, result in RESULTS.items() if name in features]
     if "fold" in features:
@@ -117,7 +124,7 @@ def transform(random: Generator, features: Collection[str], in_type: int = 0) ->
         halved = not (result or {"frames", "shift", "split output"} & {*features}) and toss(random)
     complex_out = not result and not (halved and in_type in COMPLEX)
 
-    lengths = pick(random, LINES if "frames" in features else SHAPES)
+    lengths = lengths or pick(random, LINES if "frames" in features else SHAPES)
     own = [_padded_or_cropped(random, Role.FFT, length) for length in lengths]
     if halved:
         pick(random, own).role = Role.HALVED
@@ -162,8 +169,9 @@ def _add_steps(random: Generator, d: Description, features: Collection[str]) -> 
         d.axes[pick(random, axes)].flags = fftd.AVERAGE
 
 
-def composition(random: Generator) -> Description:
-    return transform(random, _some(random, FEATURES))
+def composition(random: Generator, lengths: Sequence[int] = ()) -> Description:
+    features = [name for name in FEATURES if name != "frames" or len(lengths) < 2]
+    return transform(random, _some(random, features), lengths=lengths)
 
 
 def overlap_add(random: Generator) -> Description:
@@ -174,6 +182,7 @@ def overlap_add(random: Generator) -> Description:
     hop, count = between(random, 1, width), pick(random, [1, 4, 37])
     lead = pick(random, [0, between(random, 0, width - 1)])
     samples = max((count - 1) * hop + width - lead + pick(random, [0, -3, 5]), 1)
+    samples = pick(random, [samples, samples, between(random, 1, samples)])
     own = [frame]
     own.insert(between(random, 0, 1), axis(Role.OVERLAP_ADD, samples, extent=count, lead=lead))
     d = describe(

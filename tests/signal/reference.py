@@ -173,7 +173,7 @@ def cross_spectrum(d: Description, x: Array, h: Array) -> Array:
 def _circular(d: Description, x: Array, h: Array) -> Array:
     cross = cross_spectrum(d, x, h)
     if d.steps & fftd.PHASE_ONLY:
-        cross /= np.abs(cross)
+        cross /= np.where(cross == 0, 1, np.abs(cross))
     y = scipy.fft.ifftn(cross, axes=transformed(d))
     return y if np.iscomplexobj(x) or np.iscomplexobj(h) else y.real
 

@@ -93,6 +93,7 @@ NONSENSE = [
     (power, {"gain": -1, "result": fftd.DECIBELS}, "negative gain"),
     (synthesis, {"hop": 13}, "leaves gaps"),
     (synthesis, {"hop": 0}, "the hop is 0"),
+    (synthesis, {"lead_0": 12}, "lead of 12 must be below"),
     (synthesis, {"second_type": 0, "second_extent_1": 0, "second_stride_1": 0}, "needs a window"),
     (synthesis, {"second_extent_1": 13}, "window has 13 .* 12"),
     (synthesis, {"result": fftd.POWER, "out_type": Type.FLOAT32}, "overlap-add goes with no"),

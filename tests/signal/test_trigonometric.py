@@ -49,3 +49,11 @@ def test_short_call_is_dctn_or_dstn_and_their_inverses(client, random, role, mas
         function = getattr(scipy.fft, f"{prefix}{role.name[:3].lower()}n")
         expected = function(x, int(role.name[3]), axes=axes, norm=norm)
         formats.assert_close(output, expected, Type.FLOAT64)
+
+
+@pytest.mark.parametrize("windowed", [False, True])
+def test_one_transform_that_is_larger_than_a_chunk(client, random, role, windowed):
+    lengths = (192, 256)
+    axes = [axis(role, n, second_extent=n if windowed else 0) for n in lengths]
+    d = describe(Type.FLOAT32, Type.FLOAT32, *axes, second_type=Type.FLOAT32 if windowed else 0)
+    assert_right(client, random, Case.of(random, d))
