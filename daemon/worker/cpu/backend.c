@@ -47,8 +47,7 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 	snprintf(traits->device, sizeof(traits->device), "FFTW, %d thread%s%s", threads,
 	         threads == 1 ? "" : "s", imitating ? ", imitating a GPU" : "");
 
-	int failure = pool_open(traits->express_lanes + traits->bulk_lanes, threads, wake_fd,
-	                        setup->poll_ns);
+	int failure = pool_open(traits->express_lanes + traits->bulk_lanes, setup, wake_fd);
 
 	if (failure || !compute_open())
 		return fail(error, FFTD_E_NO_MEMORY, "cannot start threads: %s",

@@ -5,7 +5,7 @@
 #include "daemon/worker/backend.h"
 
 /* These return 0 or an errno. */
-int pool_open(int lanes, int threads, int wake_fd, int64_t poll_ns);
+int pool_open(int lanes, const Control__Setup *setup, int wake_fd);
 void pool_close(void);
 
 int pool_add(int lane, const struct step *step, const struct operands *operands);
