@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from .subject import Answer, Program, Team, Work, start
 MIN_WARM_UP_S = {"auto": 0.7, "cuda": 0.1, "cpu": 1.0}
 MAX_EXTRA_WARM_UP_S = 0.5
 WINDOW_S = 0.025
+TURNS, TURN_S, TURN_CALLS = 5, 0.04, 3
 STEADY_WINDOWS = 3
 STEADY_SPREAD = 1.1
 MIN_CALLS = 11  # so that the few on which fftd tries its other backend cannot be the median
@@ -101,6 +102,23 @@ def measure(
     timing = meter.read(_begin(team, seconds, calls), team.receive())
     team.ask("check")
     return timing
+
+
+def measure_in_turns(entrants: Sequence[tuple[Team, Work, Daemon | None]]) -> list[Timing]:
+    """Each one's median turn. Where others share the link, its speed drifts within seconds."""
+    for team, work, daemon in entrants:
+        team.load(work)
+        warm_up(team, daemon)
+        team.ask("poison")
+    turns: list[list[Timing]] = [[] for _ in entrants]
+    for _ in range(TURNS):
+        for own, (team, _work, daemon) in zip(turns, entrants, strict=True):
+            meter = Meter(team, daemon)
+            own.append(meter.read(_begin(team, TURN_S, TURN_CALLS), team.receive()))
+    for team, _work, _daemon in entrants:
+        team.ask("check")
+        team.unload()
+    return [sorted(own, key=lambda turn: turn.median_s)[TURNS // 2] for own in turns]
 
 
 @contextmanager

@@ -1,34 +1,57 @@
 """One client that has fftd to itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 
 from .. import machine
-from ..rig import ROWS, Rig, time_each
-from ..subject import Work, start
+from ..daemon import Daemon
+from ..rig import GPU_BACKENDS, ROWS, Rig, time_each
+from ..subject import Team, Work, start
 from ..table import Figure, Row, Target
-from ..timing import measure
+from ..timing import measure, measure_in_turns
 
 
 def link(rig: Rig) -> Iterator[Row]:
-    whole = [Work(str(2**24)), Work("4096 4096"), Work("256 256 256")]
-    eight = Work("4096 4096", jobs=8)
-    matrix_rows, matrix_columns = Work("[4096] 8192"), Work("4096 [8192]")
+    rows = {
+        "copy": Target("at most", 1.1),
+        "pinned": Target("faster", 1.3),
+        "pageable": Target("faster", 8),
+    }
+    whole = {"pinned": Target("at most", 1.05)}
     comparisons = [
-        (ROWS, "copy", Target("at most", 1.1)),
-        (ROWS, "pinned", Target("faster", 1.3)),
-        (ROWS, "pageable", Target("faster", 8)),
-        *((work, "pinned", Target("at most", 1.05)) for work in whole),
-        (eight, "copy", Target("at most", 1.2)),
+        (ROWS, rows),
+        *((Work(axes), whole) for axes in (str(2**24), "4096 4096", "256 256 256")),
+        (Work("4096 4096", jobs=8), {"copy": Target("at most", 1.2)}),
     ]
-    peers = time_each(rig.cufft, [work.using(method) for work, method, _ in comparisons])
-    fftd = rig.time_fftd([ROWS, *whole, matrix_rows, matrix_columns, eight])
+    with ExitStack() as stack:
+        daemons = [stack.enter_context(rig.daemon(backend)) for backend in GPU_BACKENDS]
 
-    for work, method, target in comparisons:
-        jobs = f"{work.jobs} of " if work.jobs > 1 else ""
-        yield Row(f"{jobs}{work.axes}, {method}", fftd[work], peers[work.using(method)], target)
-    yield Row(
-        "columns, its own rows", fftd[matrix_columns], fftd[matrix_rows], Target("at most", 1.6)
-    )
+        def clients() -> list[tuple[Team, Daemon]]:
+            return [(stack.enter_context(start(daemon.client)), daemon) for daemon in daemons]
+
+        def figures(entrants: Sequence[tuple[Team, Work, Daemon | None]]) -> list[Figure]:
+            return [Figure.median(timing) for timing in measure_in_turns(entrants)]
+
+        def by_backend(first: list[Figure]) -> dict[str, Figure]:
+            return dict(zip(GPU_BACKENDS, first, strict=False))
+
+        ours, more = clients(), clients()
+        peers = [stack.enter_context(start(rig.cufft)) for _ in rows]
+        for work, targets in comparisons:
+            timed = figures(
+                [(team, work, daemon) for team, daemon in ours]
+                + [(team, work.using(way), None) for team, way in zip(peers, targets, strict=False)]
+            )
+            jobs = f"{work.jobs} of " if work.jobs > 1 else ""
+            for (method, target), peer in zip(targets.items(), timed[len(ours) :], strict=True):
+                yield Row(f"{jobs}{work.axes}, {method}", by_backend(timed), peer, target)
+
+        timed = figures(
+            [(team, Work("4096 [8192]"), daemon) for team, daemon in ours]
+            + [(team, Work("[4096] 8192"), daemon) for team, daemon in more]
+        )
+        own_rows = by_backend(timed[len(ours) :])
+        yield Row("columns, its own rows", by_backend(timed), own_rows, Target("at most", 1.6))
 
 
 def ordinary(rig: Rig) -> Iterator[Row]:
