@@ -174,11 +174,17 @@ static void check_device(struct rig *rig)
 	          "the wrong device serves: %s", worker->device);
 }
 
+/* Counts again if a worker came or went meanwhile, as one that cannot start does. */
 static int own_descriptors(struct rig *rig)
 {
-	int workers = rig_status(rig)->n_workers;
+	for (;;) {
+		size_t workers = rig_status(rig)->n_workers;
+		int descriptors = process_descriptors(rig->pid);
 
-	return process_descriptors(rig->pid) - workers * DESCRIPTORS_PER_WORKER;
+		if (rig_status(rig)->n_workers == workers &&
+		    process_descriptors(rig->pid) == descriptors)
+			return descriptors - (int)workers * DESCRIPTORS_PER_WORKER;
+	}
 }
 
 void rig_launch(struct rig *rig)

@@ -8,9 +8,10 @@
 
 SUITE(faults_sweep);
 
-/* Nothing but the workload may meet a drill, so there are no probes. */
-#define CONFIG \
-	ALLOW_DRILLS "probe_interval = 0\n[gpu]\nchunk_size = 128K\n[cpu]\nchunk_size = 128K\n"
+/* No probe may meet a drill, and no file of hot plans may be open while descriptors are counted. */
+#define CONFIG                                                                \
+	ALLOW_DRILLS "probe_interval = 0\n[daemon]\nstate_directory = none\n" \
+		     "[gpu]\nchunk_size = 128K\n[cpu]\nchunk_size = 128K\n"
 
 /* No two share a length, and so a built plan: one failure touches one job. */
 static const struct {
