@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *const log_level_names[] = { "error", "warning", "info", "debug", NULL };
+static const char *const level_names[] = { "error", "warning", "info", "debug" };
 
 static enum log_level threshold = LOG_LEVEL_INFO;
 
@@ -26,5 +26,5 @@ void log_line(enum log_level level, const char *format, ...)
 	for (char *c = text; *c; c++)
 		if (iscntrl((unsigned char)*c))
 			*c = '?';
-	fprintf(stderr, "fftd: %s: %s\n", log_level_names[level], text);
+	fprintf(stderr, "fftd: %s: %s\n", level_names[level], text);
 }

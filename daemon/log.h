@@ -1,5 +1,4 @@
-/* The log: one line a message, on standard error. No text can start a line or an escape of its own.
- */
+/* The log: one line a message, on standard error. No text can start a line or an escape. */
 #ifndef DAEMON_LOG_H
 #define DAEMON_LOG_H
 
@@ -9,8 +8,6 @@ enum log_level {
 	LOG_LEVEL_INFO,
 	LOG_LEVEL_DEBUG,
 };
-
-extern const char *const log_level_names[]; /* ends with NULL */
 
 void log_set_level(enum log_level level);
 __attribute__((format(printf, 2, 3))) void log_line(enum log_level level, const char *format, ...);
