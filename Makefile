@@ -124,5 +124,5 @@ $(BUILD)/fftctl: $(call objects,client/fftctl/*.c) $(PROTO) $(BUILD)/libfftd.so
 
 # ---- Examples, tests and checks ----
 
--include client/examples/examples.mk tests/tests.mk tests/bench/bench.mk .ci/checks.mk
+-include $(wildcard client/*/*.mk conf/*.mk) tests/tests.mk $(wildcard tests/*/*.mk) .ci/checks.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
