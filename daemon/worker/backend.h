@@ -67,6 +67,7 @@ struct operands {
 	char *from, *to, *with;
 	struct backend_plan *plan;
 	void *work;
+	bool undisturbed; /* the chore thread is idle, and stays so until the step is launched */
 };
 
 enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct traits *traits,

@@ -35,6 +35,29 @@ Test(cache, clients_share_it_and_the_least_recently_used_plan_goes_first)
 	rig_stop(rig);
 }
 
+/* The CUDA worker records such a launch. New buffers are likely to get the old ones' addresses. */
+Test(cache, a_small_job_that_is_often_repeated_stays_right_as_data_and_buffers_change)
+{
+	static const char *const kinds[] = { "c2c 1",       "c2c 1024",     "z2z [3] 1009",
+		                             "r2c 20 30h",  "z2d [2] 250h", "c2c 12 [5]",
+		                             "r2c [7] 131h" };
+	struct rig *rig = rig_start(NULL);
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(kinds); i++) {
+		struct trial *trial = trial_new(rig->client, describe("%s", kinds[i / 2]), NULL);
+
+		for (int repeat = 0; repeat < 20; repeat++) {
+			trial_refill(trial);
+			trial_run(trial);
+		}
+		trial_free(trial);
+	}
+	assert_granted(peer_ask(rig->peer, WIRE__REQUEST__BODY_FLUSH));
+	assert_right(rig->client, describe("c2c 1024"), NULL);
+	assert_equal(rig_status(rig)->recoveries, 0);
+	rig_stop(rig);
+}
+
 Test(cache, handles_outlive_eviction_by_size_and_a_flush)
 {
 	struct rig *rig = rig_start("[cache]\nmax_bytes = 100K\n");

@@ -15,6 +15,7 @@
 
 #include "daemon/worker/cuda/fft.h"
 #include "daemon/worker/cuda/kernels.h"
+#include "daemon/worker/cuda/verdict.h"
 
 /* A missing ticket may mean a fault, so a chunk this old also gets its stream asked. */
 #define QUERY_INTERVAL_NS (2 * MILLISECOND)
@@ -131,14 +132,6 @@ void backend_close(void)
 	free(cuda.lanes);
 }
 
-/* cuFFT would take an error left behind by an earlier call for its own. */
-static int settled(cudaError_t error)
-{
-	if (error)
-		cudaGetLastError();
-	return error;
-}
-
 int backend_alloc(int64_t bytes, void **memory)
 {
 	return settled(cudaMalloc(memory, bytes));
@@ -212,7 +205,8 @@ int backend_step(int lane, const struct step *step, const struct operands *opera
 		return settled(launch_move(&step->move, operands->from, operands->to, crosses_link,
 		                           stream));
 	case STEP_FFT:
-		return fft_launch(&step->fft, operands, stream);
+		return lane < cuda.express_count ? fft_launch_small(&step->fft, operands, stream)
+		                                 : fft_launch(&step->fft, operands, stream);
 	case STEP_MAP:
 		return settled(launch_map(&step->map, operands->from, operands->with, operands->to,
 		                          stream));

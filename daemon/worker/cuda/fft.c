@@ -3,6 +3,7 @@
 #include <cufftXt.h>
 #include <stdlib.h>
 
+#include "daemon/worker/cuda/graphs.h"
 #include "daemon/worker/cuda/verdict.h"
 
 struct backend_plan {
@@ -12,6 +13,7 @@ struct backend_plan {
 	/* What the handle is set to. A launch takes its own copy, so lanes can share the plan. */
 	cudaStream_t stream;
 	void *work;
+	struct graphs *graphs; /* NULL until it runs on an express lane */
 };
 
 static cufftType type_of(const struct fft_key *key)
@@ -75,6 +77,7 @@ void backend_tune(struct backend_plan *plan)
 
 void backend_unplan(struct backend_plan *plan)
 {
+	graphs_free(plan->graphs);
 	cufftDestroy(plan->handle);
 	free(plan);
 }
@@ -94,4 +97,23 @@ int fft_launch(const struct fft *fft, const struct operands *operands, cudaStrea
 		result = cufftXtExec(plan->handle, operands->from + i * fft->from_bytes,
 		                     operands->to + i * fft->to_bytes, plan->direction);
 	return FROM_CUFFT(result);
+}
+
+int fft_launch_small(const struct fft *fft, const struct operands *operands, cudaStream_t stream)
+{
+	struct backend_plan *plan = operands->plan;
+	struct launch launch = { operands->from, operands->to,
+		                 plan->needs_work_area ? operands->work : NULL };
+
+	if (!plan->graphs)
+		plan->graphs = calloc(1, sizeof(*plan->graphs));
+
+	struct graph *graph =
+		plan->graphs && fft->repeats == 1 ? graphs_find(plan->graphs, launch) : NULL;
+
+	if (graph && operands->undisturbed && graph_begin_if_due(graph, stream))
+		graph_end(graph, stream, !fft_launch(fft, operands, stream));
+	if (graph && graph->executable)
+		return settled(cudaGraphLaunch(graph->executable, stream));
+	return fft_launch(fft, operands, stream);
 }

@@ -8,4 +8,7 @@
 
 int fft_launch(const struct fft *fft, const struct operands *operands, cudaStream_t stream);
 
+/* The same, but quicker once it has been called often with the same addresses. */
+int fft_launch_small(const struct fft *fft, const struct operands *operands, cudaStream_t stream);
+
 #endif

@@ -1,0 +1,97 @@
+#include "daemon/worker/cuda/graphs.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/util.h"
+
+enum {
+	DUE_CREDIT = 16, /* by then, a graph would have saved about what recording it costs */
+	MAX_CREDIT = 2 * DUE_CREDIT,
+	MAX_GRAPHS = 4096, /* of all plans */
+	MAX_NODES = 16,
+};
+
+static _Atomic int graph_count; /* plans are destroyed on the chore thread */
+
+static void graph_clear(struct graph *graph)
+{
+	if (graph->executable) {
+		cudaGraphExecDestroy(graph->executable); /* lets a running launch finish */
+		graph_count--;
+	}
+	*graph = (struct graph){ 0 };
+}
+
+static uint64_t mix(uint64_t hash, const void *address)
+{
+	return (hash ^ (hash >> 32) ^ (uintptr_t)address) * 0x9e3779b97f4a7c15;
+}
+
+struct graph *graphs_find(struct graphs *graphs, struct launch launch)
+{
+	uint64_t hash = mix(mix(mix(0, launch.from), launch.to), launch.work);
+	struct graph *graph = &graphs->slots[hash >> (64 - GRAPH_SLOT_BITS)];
+
+	if (memcmp(&graph->launch, &launch, sizeof(launch)) != 0) {
+		if (--graph->credit > 0)
+			return NULL;
+		graph_clear(graph);
+		graph->launch = launch;
+	}
+	graph->credit += graph->credit < MAX_CREDIT;
+	return graph;
+}
+
+void graphs_free(struct graphs *graphs)
+{
+	for (size_t i = 0; graphs && i < ARRAY_SIZE(graphs->slots); i++)
+		graph_clear(&graphs->slots[i]);
+	free(graphs);
+}
+
+bool graph_begin_if_due(struct graph *graph, cudaStream_t stream)
+{
+	if (graph->tried || graph->credit < DUE_CREDIT || graph_count >= MAX_GRAPHS)
+		return false;
+	graph->tried = true;
+	if (cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed) == cudaSuccess)
+		return true;
+	cudaGetLastError();
+	return false;
+}
+
+/* Any other node, such as a copy, is tied to the allocations that it was recorded with. */
+static bool has_only_kernels(cudaGraph_t recording)
+{
+	cudaGraphNode_t nodes[MAX_NODES];
+	size_t count = 0;
+
+	if (cudaGraphGetNodes(recording, NULL, &count) || !count || count > MAX_NODES ||
+	    cudaGraphGetNodes(recording, nodes, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		enum cudaGraphNodeType type;
+
+		if (cudaGraphNodeGetType(nodes[i], &type) || type != cudaGraphNodeTypeKernel)
+			return false;
+	}
+	return true;
+}
+
+void graph_end(struct graph *graph, cudaStream_t stream, bool complete)
+{
+	cudaGraph_t recording = NULL;
+	cudaGraphExec_t executable;
+
+	if (cudaStreamEndCapture(stream, &recording) == cudaSuccess && complete &&
+	    has_only_kernels(recording) &&
+	    cudaGraphInstantiate(&executable, recording, 0) == cudaSuccess) {
+		graph->executable = executable;
+		graph_count++;
+	}
+	if (recording)
+		cudaGraphDestroy(recording);
+	cudaGetLastError(); /* one that matters comes back with the next launch */
+}
