@@ -117,7 +117,7 @@ def tiny(rig: Rig) -> Iterator[Row]:
 
 
 def cpu(rig: Rig) -> Iterator[Row]:
-    batches = [Work("[256] 4096"), ROWS]
+    batches = [Work("[256] 4096"), Work("[512] 4096"), ROWS]
     works = [*batches, Work("1024 1024"), Work("4096 4096"), Work("256 256 256")]
     threaded = [work.using("threaded") for work in works]
     fftw, scipy = time_each(rig.fftw, threaded), time_each(rig.python("scipy_fft"), threaded)
