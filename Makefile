@@ -73,7 +73,7 @@ $(PROTO): $(call objects,proto/*.c) $(BUILD)/obj/fftd.pb-c.o
 ENGINE := $(call objects,daemon/worker/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
 
 $(BUILD)/fftd: $(call objects,daemon/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
-	$(LINK) -o $@ $^ $(call pkg_libs,libuv inih libprotobuf-c) -lm
+	$(LINK) -o $@ $^ $(call pkg_libs,libuv inih libsystemd libprotobuf-c) -lm
 
 $(BUILD)/fftd-worker-cpu: $(call objects,daemon/worker/cpu/*.c) $(ENGINE)
 	$(LINK) -o $@ $^ -lfftw3_threads -lfftw3f_threads $(call pkg_libs,fftw3 fftw3f libprotobuf-c) -lm

@@ -20,10 +20,17 @@ static void errand_free(struct errand *errand)
 	free(errand);
 }
 
+static struct crew *drill_target(struct fleet *fleet)
+{
+	fleet_for_each_gpu (crew, fleet)
+		if (crew->enabled && !*crew->down)
+			return crew;
+	return fleet_cpu(fleet);
+}
+
 static enum fftd_status drill(struct server *server, const Wire__Drill *drill, struct error *error)
 {
-	struct crew *gpu = &server->crews[DEVICE_GPU];
-	struct crew *crew = gpu->enabled && !*gpu->down ? gpu : &server->crews[DEVICE_CPU];
+	struct crew *crew = drill_target(&server->fleet);
 
 	if (!server->config.allow_drills)
 		return fail(error, FFTD_E_DENIED,
@@ -35,8 +42,8 @@ static enum fftd_status drill(struct server *server, const Wire__Drill *drill, s
 	if (drill->kind == WIRE__DRILL__KIND__ERROR && drill->code == 0)
 		return fail(error, FFTD_E_INVALID, "the error code of a drill cannot be 0");
 	if (drill->kind == WIRE__DRILL__KIND__KIND_NONE) {
-		for (int device = 0; device < DEVICES; device++)
-			server->crews[device].poisoned_length = 0;
+		fleet_for_each (any, &server->fleet)
+			any->poisoned_length = 0;
 		list_for_each (worker, &server->workers, struct worker, node)
 			worker_drill(worker, drill);
 		return FFTD_OK;
@@ -68,13 +75,13 @@ static enum fftd_status begin(struct server *server, const Wire__Request *reques
 		return FFTD_OK;
 	case WIRE__REQUEST__BODY_RESET:
 		log_info("replacing the workers on request");
-		for (int device = 0; device < DEVICES; device++)
-			crew_reset(&server->crews[device]);
+		fleet_for_each (crew, &server->fleet)
+			crew_reset(crew);
 		return FFTD_OK;
 	case WIRE__REQUEST__BODY_SUSPEND:
 	case WIRE__REQUEST__BODY_RESUME:
-		crew_suspend(&server->crews[DEVICE_GPU],
-		             request->body_case == WIRE__REQUEST__BODY_SUSPEND);
+		fleet_for_each_gpu (crew, &server->fleet)
+			crew_suspend(crew, request->body_case == WIRE__REQUEST__BODY_SUSPEND);
 		return FFTD_OK;
 	default:
 		return drill(server, request->drill, error);
@@ -86,9 +93,11 @@ enum fftd_status admin_handle(struct session *session, const Wire__Request *requ
 {
 	struct server *server = session->server;
 
-	if (session->peer.uid != 0 && session->peer.uid != geteuid())
+	if (!session_is_admin(session))
 		return fail(error, FFTD_E_DENIED,
-		            "only root and user %u, who runs fftd, may do this", geteuid());
+		            "only root, user %u who runs fftd, and the members of its [daemon] "
+		            "admin_group may do this",
+		            geteuid());
 
 	struct errand *errand = malloc(sizeof(*errand));
 
@@ -116,19 +125,22 @@ static bool is_flushing(const struct server *server)
 	return false;
 }
 
+static bool is_leaving_a_gpu(const struct crew *crew)
+{
+	return crew->device == DEVICE_GPU && crew_has_leavers(crew);
+}
+
 static bool is_done(const struct server *server, Wire__Request__BodyCase kind)
 {
-	const struct crew *gpu = &server->crews[DEVICE_GPU], *cpu = &server->crews[DEVICE_CPU];
-
 	switch (kind) {
 	case WIRE__REQUEST__BODY_FLUSH:
 		return !is_flushing(server);
 	case WIRE__REQUEST__BODY_SUSPEND:
-		return !crew_has_leavers(gpu);
+		return !fleet_has(&server->fleet, is_leaving_a_gpu);
 	case WIRE__REQUEST__BODY_RESET:
 	case WIRE__REQUEST__BODY_RESUME:
-		return !crew_has_leavers(gpu) && !crew_has_leavers(cpu) && !crew_is_starting(gpu) &&
-		       !crew_is_starting(cpu);
+		return !fleet_has(&server->fleet, crew_has_leavers) &&
+		       !fleet_has(&server->fleet, crew_is_starting);
 	default:
 		return true;
 	}

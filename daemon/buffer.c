@@ -6,32 +6,39 @@
 #include "daemon/server.h"
 #include "proto/memfd.h"
 
-struct buffer *buffer_get(struct server *server, uid_t uid, int *fd, struct error *error)
+static void release_charges(struct buffer *buffer)
 {
-	struct buffer draft = { .server = server, .references = 1, .uid = uid, .fd = *fd }, *buffer;
+	charge_release(&buffer->counted);
+	charge_release(&buffer->mapped);
+	charge_release(&buffer->pinned);
+}
+
+struct buffer *buffer_get(struct user *user, int *fd, struct error *error)
+{
+	struct server *server = user->server;
+	struct buffer draft = { .server = server, .references = 1, .fd = *fd }, *buffer = NULL;
 
 	if (memfd_check(*fd, &draft.file, error))
 		return NULL;
 
 	struct buffer *known = table_get(&server->buffers, draft.file.st_ino);
 
-	if (buffer_is_same_memory(known, &draft) && known->uid == uid)
+	if (buffer_is_same_memory(known, &draft) && known->mapped.user == user)
 		return buffer_ref(known);
-	draft.charge.amount[RESOURCE_BYTES] = draft.file.st_size;
-	draft.charge.amount[RESOURCE_BUFFERS] = 1;
-	if (quota_charge(&server->quotas, uid, &draft.charge, error))
-		return NULL;
-	if (!(buffer = malloc(sizeof(*buffer)))) {
-		quota_release(&draft.charge);
+	if (!charge_make(&draft.mapped, user, MAPPED_BYTES, draft.file.st_size, error) &&
+	    !charge_make(&draft.counted, user, BUFFERS, 1, error) &&
+	    !(buffer = malloc(sizeof(*buffer))))
 		(void)fail_no_memory(error);
+	if (!buffer) {
+		release_charges(&draft);
 		return NULL;
 	}
-	draft.id = ++server->last_id;
 	*buffer = draft;
 	*fd = -1;
-	if (!known)
-		table_add(&server->buffers, buffer->file.st_ino,
-		          buffer); /* or it is just not shared */
+	buffer->id = ++server->last_id;
+	list_init(&buffer->pinned_node);
+	if (!known) /* should this fail, it is just not shared */
+		table_add(&server->buffers, buffer->file.st_ino, buffer);
 	return buffer;
 }
 
@@ -50,7 +57,8 @@ void buffer_unref(struct buffer *buffer)
 		worker_forget_buffer(worker, buffer);
 	if (table_get(&buffer->server->buffers, buffer->file.st_ino) == buffer)
 		table_take(&buffer->server->buffers, buffer->file.st_ino);
-	quota_release(&buffer->charge);
+	list_remove(&buffer->pinned_node);
+	release_charges(buffer);
 	close(buffer->fd);
 	free(buffer);
 }

@@ -5,25 +5,28 @@
 
 #include <sys/stat.h>
 
-#include "daemon/quota.h"
-
-struct server;
+#include "daemon/user.h"
 
 struct buffer {
 	struct server *server;
 	uint64_t id; /* among the workers */
 	int references;
-	uid_t uid;
 	int fd;
 	struct stat file;
-	struct charge charge;
+	struct charge counted, mapped;
+
+	/* For pins.c. */
+	struct charge pinned;
+	struct list pinned_node;
+	int jobs_on_gpu;
+	int64_t used_ns;
 };
 
 /*
  * Returns a new reference. A memfd that this user has already added, as after a fork, is charged
  * and pinned only once. Otherwise it takes over the descriptor, and sets `*fd` to -1.
  */
-struct buffer *buffer_get(struct server *server, uid_t uid, int *fd, struct error *error);
+struct buffer *buffer_get(struct user *user, int *fd, struct error *error);
 
 /* Both allow NULL. */
 struct buffer *buffer_ref(struct buffer *buffer);

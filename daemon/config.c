@@ -1,14 +1,14 @@
 #include "daemon/config.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <ini.h>
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "daemon/gpus.h"
+#include "daemon/group.h"
 #include "daemon/log.h"
 #include "proto/address.h"
 #include "proto/util.h"
@@ -26,99 +26,128 @@ struct syntax {
 	enum {
 		CHOICE,
 		QUANTITY,
-		PATH
+		TEXT
 	} form;
 	const char *expected;
 	struct word words[20];
+	bool (*accepts)(const char *text); /* NULL: any text */
 };
 
-static const struct syntax a_path = { .form = PATH };
-static const struct syntax a_count = { QUANTITY, "a whole number", { { "", 1 } } };
-static const struct syntax a_size = { QUANTITY,
-	                              "a size, such as 512K or 2G",
-	                              { { "", 1 },
-	                                { "B", 1 },
-	                                { "K", KIB },
-	                                { "KB", KIB },
-	                                { "KiB", KIB },
-	                                { "M", MIB },
-	                                { "MB", MIB },
-	                                { "MiB", MIB },
-	                                { "G", GIB },
-	                                { "GB", GIB },
-	                                { "GiB", GIB },
-	                                { "T", TIB },
-	                                { "TB", TIB },
-	                                { "TiB", TIB } } };
-static const struct syntax a_time = { QUANTITY,
-	                              "a time with its unit, such as 500ms or 10s",
-	                              { { "us", MICROSECOND },
-	                                { "ms", MILLISECOND },
-	                                { "s", SECOND },
-	                                { "sec", SECOND },
-	                                { "min", MINUTE },
-	                                { "h", 60 * MINUTE } } };
-static const struct syntax a_switch = { CHOICE,
-	                                "yes or no",
-	                                { { "yes", 1 },
-	                                  { "no", 0 },
-	                                  { "true", 1 },
-	                                  { "false", 0 },
-	                                  { "on", 1 },
-	                                  { "off", 0 },
-	                                  { "1", 1 },
-	                                  { "0", 0 } } };
-static const struct syntax a_backend = { CHOICE,
-	                                 "auto, cuda or cpu",
-	                                 { { "auto", FFTD_BACKEND_AUTO },
-	                                   { "cuda", FFTD_BACKEND_CUDA },
-	                                   { "cpu", FFTD_BACKEND_CPU } } };
+static bool is_group_or_none(const char *text)
+{
+	return !*text || group_find(text) != NO_GROUP;
+}
+
+static bool is_gpu_list(const char *text)
+{
+	return gpus_parse(text, &(struct gpus){ 0 });
+}
+
+static const struct syntax a_path = { .form = TEXT };
+static const struct syntax a_group = { TEXT, "the name or number of a group on this machine",
+	                               .accepts = is_group_or_none };
+static const struct syntax some_gpus = { TEXT, "all, or up to 16 indices or UUIDs, such as 0, 1",
+	                                 .accepts = is_gpu_list };
+static const struct syntax a_count = { QUANTITY, "a whole number", .words = { { "", 1 } } };
+static const struct syntax a_size = { QUANTITY, "a size, such as 512K or 2G",
+	                              .words = { { "", 1 },
+	                                         { "B", 1 },
+	                                         { "K", KIB },
+	                                         { "KB", KIB },
+	                                         { "KiB", KIB },
+	                                         { "M", MIB },
+	                                         { "MB", MIB },
+	                                         { "MiB", MIB },
+	                                         { "G", GIB },
+	                                         { "GB", GIB },
+	                                         { "GiB", GIB },
+	                                         { "T", TIB },
+	                                         { "TB", TIB },
+	                                         { "TiB", TIB } } };
+static const struct syntax a_time = { QUANTITY, "a time with its unit, such as 500ms or 10s",
+	                              .words = { { "us", MICROSECOND },
+	                                         { "ms", MILLISECOND },
+	                                         { "s", SECOND },
+	                                         { "sec", SECOND },
+	                                         { "min", MINUTE },
+	                                         { "h", 60 * MINUTE } } };
+static const struct syntax a_switch = { CHOICE, "yes or no",
+	                                .words = { { "yes", 1 },
+	                                           { "no", 0 },
+	                                           { "true", 1 },
+	                                           { "false", 0 },
+	                                           { "on", 1 },
+	                                           { "off", 0 },
+	                                           { "1", 1 },
+	                                           { "0", 0 } } };
+static const struct syntax a_backend = { CHOICE, "auto, cuda or cpu",
+	                                 .words = { { "auto", FFTD_BACKEND_AUTO },
+	                                            { "cuda", FFTD_BACKEND_CUDA },
+	                                            { "cpu", FFTD_BACKEND_CPU } } };
 static const struct syntax a_fallback = {
-	CHOICE,
-	"cpu, wait or fail",
-	{ { "cpu", FALLBACK_CPU }, { "wait", FALLBACK_WAIT }, { "fail", FALLBACK_FAIL } }
+	CHOICE, "cpu, wait or fail",
+	.words = { { "cpu", FALLBACK_CPU }, { "wait", FALLBACK_WAIT }, { "fail", FALLBACK_FAIL } }
 };
-static const struct syntax a_level = { CHOICE,
-	                               "error, warning, info or debug",
-	                               { { "error", LOG_LEVEL_ERROR },
-	                                 { "warning", LOG_LEVEL_WARNING },
-	                                 { "info", LOG_LEVEL_INFO },
-	                                 { "debug", LOG_LEVEL_DEBUG } } };
+static const struct syntax a_level = { CHOICE, "error, warning, info or debug",
+	                               .words = { { "error", LOG_LEVEL_ERROR },
+	                                          { "warning", LOG_LEVEL_WARNING },
+	                                          { "info", LOG_LEVEL_INFO },
+	                                          { "debug", LOG_LEVEL_DEBUG } } };
+
+/* What it takes for a changed setting to hold. */
+enum effect {
+	AT_ONCE,
+	NEW_WORKERS,
+	RESTART,
+};
 
 #define FIELD(name) offsetof(struct config, name)
 
 static const struct setting {
 	const char *section, *key;
 	size_t offset;
+	enum effect effect;
 	const struct syntax *syntax;
 	const char *initial, *least, *most; /* as a user would write them */
 } settings[] = {
-	{ "daemon", "socket", FIELD(socket), &a_path, "", NULL, NULL },
-	{ "daemon", "backend", FIELD(backend), &a_backend, "auto", NULL, NULL },
-	{ "daemon", "state_directory", FIELD(state_directory), &a_path, "", NULL, NULL },
-	{ "daemon", "log_level", FIELD(log_level), &a_level, "info", NULL, NULL },
-	{ "daemon", "poll_time", FIELD(poll_ns), &a_time, "200us", "0", "100ms" },
-	{ "cache", "max_plans", FIELD(cache_plans), &a_count, "256", "1", "1000000" },
-	{ "cache", "max_bytes", FIELD(cache_bytes), &a_size, "1G", "1", "1024T" },
-	{ "gpu", "memory", FIELD(gpu.memory_bytes), &a_size, "0", "0", "1024T" },
-	{ "gpu", "chunk_size", FIELD(gpu.chunk_bytes), &a_size, "8M", "1K", "4G" },
-	{ "gpu", "streams", FIELD(gpu.streams), &a_count, "4", "1", "16" },
-	{ "gpu", "standby", FIELD(standby), &a_switch, "yes", NULL, NULL },
-	{ "gpu", "idle_release", FIELD(idle_release_ns), &a_time, "0", "0", "8760h" },
-	{ "gpu", "when_unavailable", FIELD(when_unavailable), &a_fallback, "cpu", NULL, NULL },
-	{ "gpu", "worker", FIELD(gpu_worker), &a_path, "", NULL, NULL },
-	{ "cpu", "threads", FIELD(cpu.streams), &a_count, "0", "0", "1024" },
-	{ "cpu", "memory", FIELD(cpu.memory_bytes), &a_size, "0", "0", "1024T" },
-	{ "cpu", "chunk_size", FIELD(cpu.chunk_bytes), &a_size, "512K", "1K", "4G" },
-	{ "recovery", "deadline", FIELD(deadline_ns), &a_time, "5s", "10ms", "24h" },
-	{ "recovery", "reap_time", FIELD(reap_ns), &a_time, "10s", "10ms", "24h" },
-	{ "recovery", "probe_interval", FIELD(probe_interval_ns), &a_time, "10s", "0", "8760h" },
-	{ "recovery", "max_wait", FIELD(max_wait_ns), &a_time, "5min", "10ms", "8760h" },
-	{ "recovery", "allow_drills", FIELD(allow_drills), &a_switch, "no", NULL, NULL },
-	{ "limits", "mapped_bytes", FIELD(user_bytes), &a_size, "0", "0", "1024T" },
-	{ "limits", "buffers", FIELD(user_buffers), &a_count, "16384", "1", "1000000" },
-	{ "limits", "plans", FIELD(user_plans), &a_count, "65536", "1", "1000000" },
+	{ "daemon", "socket", FIELD(socket), RESTART, &a_path, "", NULL, NULL },
+	{ "daemon", "backend", FIELD(backend), RESTART, &a_backend, "auto", NULL, NULL },
+	{ "daemon", "state_directory", FIELD(state_directory), RESTART, &a_path, "", NULL, NULL },
+	{ "daemon", "admin_group", FIELD(admin_group), AT_ONCE, &a_group, "", NULL, NULL },
+	{ "daemon", "log_level", FIELD(log_level), AT_ONCE, &a_level, "info", NULL, NULL },
+	{ "daemon", "poll_time", FIELD(poll_ns), NEW_WORKERS, &a_time, "200us", "0", "100ms" },
+	{ "cache", "max_plans", FIELD(cache_plans), NEW_WORKERS, &a_count, "256", "1", "1000000" },
+	{ "cache", "max_bytes", FIELD(cache_bytes), NEW_WORKERS, &a_size, "1G", "1", "1024T" },
+	{ "gpu", "devices", FIELD(devices), RESTART, &some_gpus, "0", NULL, NULL },
+	{ "gpu", "memory", FIELD(gpu.memory_bytes), NEW_WORKERS, &a_size, "0", "0", "1024T" },
+	{ "gpu", "chunk_size", FIELD(gpu.chunk_bytes), NEW_WORKERS, &a_size, "8M", "1K", "4G" },
+	{ "gpu", "streams", FIELD(gpu.streams), NEW_WORKERS, &a_count, "4", "1", "16" },
+	{ "gpu", "standby", FIELD(standby), NEW_WORKERS, &a_switch, "yes", NULL, NULL },
+	{ "gpu", "idle_release", FIELD(idle_release_ns), AT_ONCE, &a_time, "0", "0", "8760h" },
+	{ "gpu", "when_unavailable", FIELD(when_unavailable), AT_ONCE, &a_fallback, "cpu", NULL,
+	  NULL },
+	{ "gpu", "worker", FIELD(gpu_worker), NEW_WORKERS, &a_path, "", NULL, NULL },
+	{ "cpu", "threads", FIELD(cpu.streams), NEW_WORKERS, &a_count, "0", "0", "1024" },
+	{ "cpu", "memory", FIELD(cpu.memory_bytes), NEW_WORKERS, &a_size, "0", "0", "1024T" },
+	{ "cpu", "chunk_size", FIELD(cpu.chunk_bytes), NEW_WORKERS, &a_size, "512K", "1K", "4G" },
+	{ "recovery", "deadline", FIELD(deadline_ns), NEW_WORKERS, &a_time, "5s", "10ms", "24h" },
+	{ "recovery", "reap_time", FIELD(reap_ns), AT_ONCE, &a_time, "10s", "10ms", "24h" },
+	{ "recovery", "probe_interval", FIELD(probe_interval_ns), AT_ONCE, &a_time, "10s", "0",
+	  "8760h" },
+	{ "recovery", "max_wait", FIELD(max_wait_ns), AT_ONCE, &a_time, "5min", "10ms", "8760h" },
+	{ "recovery", "allow_drills", FIELD(allow_drills), AT_ONCE, &a_switch, "no", NULL, NULL },
+	{ "limits", "connections", FIELD(limits[CONNECTIONS]), AT_ONCE, &a_count, "4096", "1",
+	  "1000000" },
+	{ "limits", "mapped_bytes", FIELD(limits[MAPPED_BYTES]), AT_ONCE, &a_size, "0", "0",
+	  "1024T" },
+	{ "limits", "pinned_bytes", FIELD(limits[PINNED_BYTES]), AT_ONCE, &a_size, "0", "0",
+	  "1024T" },
+	{ "limits", "buffers", FIELD(limits[BUFFERS]), AT_ONCE, &a_count, "16384", "1", "1000000" },
+	{ "limits", "plans", FIELD(limits[PLANS]), AT_ONCE, &a_count, "65536", "1", "1000000" },
+	{ "limits", "jobs", FIELD(limits[JOBS]), AT_ONCE, &a_count, "65536", "1", "10000000" },
 };
+
+static_assert(ARRAY_SIZE(settings) <= MAX_SETTINGS, "raise MAX_SETTINGS");
 
 /* ---- Values ---- */
 
@@ -156,16 +185,16 @@ static enum fftd_status apply(struct config *config, const struct setting *setti
 	const struct syntax *syntax = setting->syntax;
 	void *field = (char *)config + setting->offset;
 	double value = 0, least, most;
+	bool valid = syntax->form == TEXT     ? !syntax->accepts || syntax->accepts(text)
+	             : syntax->form == CHOICE ? parse_word(syntax, text, field)
+	                                      : parse_quantity(syntax, text, &value);
 
-	if (syntax->form == PATH) {
-		snprintf(field, PATH_MAX, "%s", text);
-		return FFTD_OK;
-	}
-	if (syntax->form == CHOICE ? !parse_word(syntax, text, field)
-	                           : !parse_quantity(syntax, text, &value))
+	if (!valid)
 		return fail(error, FFTD_E_INVALID, "%s must be %s, not \"%s\"", setting->key,
 		            syntax->expected, text);
-	if (syntax->form == CHOICE)
+	if (syntax->form == TEXT)
+		snprintf(field, PATH_MAX, "%s", text);
+	if (syntax->form != QUANTITY)
 		return FFTD_OK;
 	parse_quantity(syntax, setting->least, &least);
 	parse_quantity(syntax, setting->most, &most);
@@ -177,7 +206,7 @@ static enum fftd_status apply(struct config *config, const struct setting *setti
 	return FFTD_OK;
 }
 
-static const struct setting *find_setting(const char *section, const char *key, struct error *error)
+int config_find(const char *section, const char *key, struct error *error)
 {
 	const struct setting *elsewhere = NULL;
 
@@ -185,25 +214,25 @@ static const struct setting *find_setting(const char *section, const char *key, 
 		if (strcasecmp(s->key, key) != 0)
 			continue;
 		if (strcasecmp(s->section, section) == 0)
-			return s;
+			return s - settings;
 		elsewhere = elsewhere ?: s;
 	}
 	error_set(error, FFTD_E_INVALID, "unknown key \"%s\" in section [%s]", key, section);
 	if (elsewhere)
 		error_set(error, FFTD_E_INVALID, "unknown key \"%s\" in section [%s]; [%s] has one",
 		          key, section, elsewhere->section);
-	return NULL;
+	return -1;
 }
 
 enum fftd_status config_set(struct config *config, const char *section, const char *key,
                             const char *value, struct error *error)
 {
-	const struct setting *setting = find_setting(section, key, error);
+	int setting = config_find(section, key, error);
 
-	return setting ? apply(config, setting, value, error) : error->status;
+	return setting < 0 ? error->status : apply(config, &settings[setting], value, error);
 }
 
-void config_init(struct config *config)
+static void set_defaults(struct config *config)
 {
 	struct error error;
 
@@ -236,7 +265,7 @@ void config_print(const struct config *config, FILE *file)
 		if (s == settings || strcmp(s[-1].section, s->section) != 0)
 			fprintf(file, "[%s]\n", s->section);
 		fprintf(file, "%s = ", s->key);
-		if (s->syntax->form == PATH)
+		if (s->syntax->form == TEXT)
 			fputs(field, file);
 		else
 			print_number(s->syntax, *(const int64_t *)field, file);
@@ -244,97 +273,35 @@ void config_print(const struct config *config, FILE *file)
 	}
 }
 
-/* ---- The file ---- */
-
-struct reader {
-	struct config *config;
-	FILE *file;
-	int line;
-	int set_on_line[ARRAY_SIZE(settings)];
-	struct error error; /* the first, which ends the reading */
-};
-
-static bool starts_comment(const char *line, const char *c)
+const char *config_limit_key(enum resource resource)
 {
-	return (*c == '#' || *c == ';') && (c == line || isspace((unsigned char)c[-1]));
+	const struct setting *s = settings;
+
+	while (s->offset != FIELD(limits) + resource * sizeof(int64_t))
+		s++;
+	return s->key;
 }
 
-/*
- * Feeds inih one line. Left to itself, it would take an indented line for the rest of the value
- * before it, a trailing # for part of a value, and a long line for two.
- */
-static char *read_line(char *line, int size, void *argument)
+bool config_adopt(struct config *config, const struct config *fresh)
 {
-	struct reader *reader = argument;
-	bool comment = false;
-	int length = 0, c;
+	bool concerns_workers = false;
 
-	if (reader->error.status || feof(reader->file))
-		return NULL;
-	reader->line++;
-	while ((c = getc(reader->file)) != EOF && c != '\n' && c != '\r') {
-		if (c == 0xA0 && length && line[length - 1] == '\xC2') { /* a no-break space */
-			length--;
-			c = ' ';
-		}
-		line[length] = c;
-		comment |= starts_comment(line, &line[length]);
-		if (c == '\0' || length == size - 2) {
-			error_set(&reader->error, FFTD_E_INVALID,
-			          c ? "the line is too long"
-			            : "this is not UTF-8 text: save it as such");
-			return NULL;
-		}
-		length += !comment && (length || !isspace(c));
-		if (reader->line == 1 && length == 3 && memcmp(line, "\xEF\xBB\xBF", 3) == 0)
-			length = 0;
+	for (const struct setting *s = settings; s < settings + ARRAY_SIZE(settings); s++) {
+		char *now = (char *)config + s->offset;
+		const char *wanted = (const char *)fresh + s->offset;
+		size_t bytes = s->syntax->form == TEXT ? strlen(wanted) + 1 : sizeof(int64_t);
+
+		if (memcmp(now, wanted, bytes) == 0)
+			continue;
+		if (s->effect == RESTART)
+			log_warning("[%s] %s changes only when fftd is restarted", s->section,
+			            s->key);
+		else
+			memcpy(now, wanted, bytes);
+		concerns_workers |= s->effect == NEW_WORKERS;
 	}
-	if (c == '\r' && (c = getc(reader->file)) != '\n')
-		ungetc(c, reader->file);
-	if (ferror(reader->file))
-		error_set(&reader->error, FFTD_E_INVALID, "%s", strerror(errno));
-	line[length] = '\0';
-	return line;
-}
-
-static int take_setting(void *argument, const char *section, const char *key, const char *value)
-{
-	struct reader *reader = argument;
-	const struct setting *setting = find_setting(section, key, &reader->error);
-	int length = strlen(value);
-	bool quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
-	char text[PATH_MAX];
-
-	if (!setting)
-		return false;
-
-	int *set_on_line = &reader->set_on_line[setting - settings];
-
-	if (*set_on_line)
-		return !fail(&reader->error, FFTD_E_INVALID, "%s is already set on line %d", key,
-		             *set_on_line);
-	*set_on_line = reader->line;
-	snprintf(text, sizeof(text), "%.*s", length - 2 * quoted, value + quoted);
-	return !apply(reader->config, setting, text, &reader->error);
-}
-
-enum fftd_status config_read(struct config *config, const char *path, struct error *error)
-{
-	struct reader reader = { .config = config, .file = fopen(path, "re") };
-
-	if (!reader.file)
-		return fail(error, FFTD_E_INVALID, "cannot read %s: %s", path, strerror(errno));
-
-	int bad_line = ini_parse_stream(read_line, &reader, take_setting, &reader);
-
-	fclose(reader.file);
-	if (bad_line && (!reader.error.status || bad_line < reader.line))
-		return fail(error, FFTD_E_INVALID, "%s, line %d: expected [section] or key = value",
-		            path, bad_line);
-	if (reader.error.status)
-		return fail(error, FFTD_E_INVALID, "%s, line %d: %s", path, reader.line,
-		            reader.error.text);
-	return FFTD_OK;
+	config->admin_gid = fresh->admin_gid;
+	return concerns_workers;
 }
 
 /* ---- Defaults that depend on the machine ---- */
@@ -348,7 +315,7 @@ static void default_path(char *path, const char *variable, const char *suffix)
 		snprintf(path, PATH_MAX, "%s%s", value, suffix);
 }
 
-void config_resolve(struct config *config)
+static void resolve(struct config *config)
 {
 	default_path(config->socket, "FFTD_SOCKET", "");
 	if (geteuid() != 0)
@@ -364,8 +331,35 @@ void config_resolve(struct config *config)
 		config->cpu.streams = core_count();
 	if (core_count() < MIN_POLLING_CORES)
 		config->poll_ns = 0;
-	if (!config->user_bytes)
-		config->user_bytes = machine_memory_bytes();
+	if (!config->limits[MAPPED_BYTES])
+		config->limits[MAPPED_BYTES] = machine_memory_bytes();
+	if (!config->limits[PINNED_BYTES])
+		config->limits[PINNED_BYTES] = machine_memory_bytes() / 2;
 	if (!config->cpu.memory_bytes)
 		config->cpu.memory_bytes = machine_memory_bytes() / 2;
+	config->admin_gid = *config->admin_group ? group_find(config->admin_group) : NO_GROUP;
+}
+
+static enum fftd_status override(struct config *config, const char *key, const char *value,
+                                 struct error *error)
+{
+	return value ? config_set(config, "daemon", key, value, error) : FFTD_OK;
+}
+
+enum fftd_status config_load(struct config *config, const struct config_source *source,
+                             struct error *error)
+{
+	const char *path = source->path
+	                           ?: access(DEFAULT_CONFIG, F_OK) == 0 ? DEFAULT_CONFIG
+	                                                                : NULL;
+	struct sockaddr_un address;
+
+	set_defaults(config);
+	if ((path && config_read(config, path, error)) ||
+	    override(config, "socket", source->socket, error) ||
+	    override(config, "backend", source->backend, error) ||
+	    override(config, "log_level", source->log_level, error))
+		return error->status;
+	resolve(config);
+	return address_set(&address, config->socket, error);
 }

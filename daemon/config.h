@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "proto/error.h"
 
@@ -21,9 +22,21 @@ enum fallback {
 	FALLBACK_FAIL,
 };
 
-/* Every value is a path or an int64_t, so that one table can read them all. */
+/* What is limited for each user. */
+enum resource {
+	CONNECTIONS,
+	MAPPED_BYTES,
+	PINNED_BYTES,
+	BUFFERS,
+	PLANS,
+	JOBS,
+	RESOURCES
+};
+
+/* Every setting is a text or an int64_t, so that one table can read them all. */
 struct config {
-	char socket[PATH_MAX], state_directory[PATH_MAX];
+	char socket[PATH_MAX], state_directory[PATH_MAX], admin_group[PATH_MAX];
+	gid_t admin_gid; /* follows from admin_group */
 	int64_t backend, log_level, poll_ns;
 	int64_t cache_plans, cache_bytes;
 
@@ -31,24 +44,40 @@ struct config {
 		int64_t memory_bytes, chunk_bytes, streams;
 	} gpu, cpu;
 	int64_t standby, idle_release_ns, when_unavailable;
-	char gpu_worker[PATH_MAX];
+	char devices[PATH_MAX], gpu_worker[PATH_MAX];
 
 	int64_t deadline_ns, reap_ns, probe_interval_ns, max_wait_ns, allow_drills;
-	int64_t user_bytes, user_buffers, user_plans;
+	int64_t limits[RESOURCES];
 };
 
-void config_init(struct config *config);
+/* The command line's part: a file, and what overrides it. Each may be NULL. */
+struct config_source {
+	const char *path, *socket, *backend, *log_level;
+};
 
-/* The error names the file and the line. */
-enum fftd_status config_read(struct config *config, const char *path, struct error *error);
+/* Also works out the defaults that depend on the machine. An error names the file and the line. */
+enum fftd_status config_load(struct config *config, const struct config_source *source,
+                             struct error *error);
 
-enum fftd_status config_set(struct config *config, const char *section, const char *key,
-                            const char *value, struct error *error);
-
-/* Replaces the values that stand for "it depends on the machine". */
-void config_resolve(struct config *config);
+/* Takes over all that can change while fftd runs. Returns whether that calls for new workers. */
+bool config_adopt(struct config *config, const struct config *fresh);
 
 /* Writes the settings in force, as a file that gives the same ones. */
 void config_print(const struct config *config, FILE *file);
+
+/* The resource's key in the section [limits]. */
+const char *config_limit_key(enum resource resource);
+
+/* ---- Between config.c and config_file.c ---- */
+
+enum {
+	MAX_SETTINGS = 64
+};
+
+/* The setting's number, or -1. */
+int config_find(const char *section, const char *key, struct error *error);
+enum fftd_status config_set(struct config *config, const char *section, const char *key,
+                            const char *value, struct error *error);
+enum fftd_status config_read(struct config *config, const char *path, struct error *error);
 
 #endif

@@ -48,13 +48,19 @@ void crew_init(struct crew *crew, struct server *server, enum device device)
 
 static void set_down(struct crew *crew, const char *prefix, const char *cause)
 {
+	struct fleet *fleet = &crew->server->fleet;
+	bool is_gpu = crew->device == DEVICE_GPU,
+	     one_of_many = is_gpu && fleet_gpu_count(fleet) > 1;
 	char why[sizeof(crew->down)];
 
-	snprintf(why, sizeof(why), "the %s worker %s%.*s", name_of(crew), prefix, CAUSE_BYTES,
+	snprintf(why, sizeof(why), "the %s worker%s%s %s%.*s", name_of(crew),
+	         one_of_many ? " for GPU " : "", one_of_many ? crew->gpu : "", prefix, CAUSE_BYTES,
 	         cause);
 	if (strcmp(why, crew->down) != 0)
 		log_line(crew->missing || crew->suspended ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING,
-		         "%s%s", why, scheduler_falls_back(crew) ? "; the CPU serves" : "");
+		         "%s%s", why,
+		         is_gpu && !one_of_many && fleet_falls_back(fleet) ? "; the CPU serves"
+		                                                           : "");
 	memcpy(crew->down, why, sizeof(why));
 	crew->server->unsettled = true;
 }
@@ -162,6 +168,18 @@ static void try_afresh(struct crew *crew)
 	crew->server->unsettled = true;
 }
 
+void crew_want(struct crew *crew, int64_t now_ns)
+{
+	crew->wanted_ns = now_ns;
+	crew->server->unsettled |= crew->released;
+}
+
+void crew_renew(struct crew *crew)
+{
+	retire_all(crew);
+	try_afresh(crew);
+}
+
 void crew_reset(struct crew *crew)
 {
 	struct server *server = crew->server;
@@ -171,8 +189,7 @@ void crew_reset(struct crew *crew)
 		                         "reset on request");
 		server->recoveries++;
 	}
-	retire_all(crew);
-	try_afresh(crew);
+	crew_renew(crew);
 }
 
 void crew_suspend(struct crew *crew, bool suspended)
@@ -189,7 +206,7 @@ static void take_post(struct crew *crew, struct worker *worker)
 	const struct event *event = events_find(&crew->server->events, crew->event);
 
 	log_info("%s worker %d serves, on %s", name_of(crew), worker->pid, worker->device);
-	worker->served = true;
+	worker->served = crew->server->fleet.has_served = true;
 	*crew->down = '\0';
 	if (event && !event->jobs_replayed)
 		events_settle(&crew->server->events, crew->event);

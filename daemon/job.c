@@ -76,12 +76,11 @@ static enum fftd_status check(struct job *job, const struct ring_job *request, s
 	if (job->session->job_count >= RING_SLOTS)
 		return fail(error, FFTD_E_LIMIT, "a connection may have only %d jobs unanswered",
 		            RING_SLOTS);
-	if (request->reserved)
-		return fail(error, FFTD_E_UNSUPPORTED, "the job's reserved field is not 0");
 	if (!handle)
 		return fail(error, FFTD_E_HANDLE, "this connection has no plan %" PRIu64,
 		            request->plan);
 	job->plan = handle->plan;
+	handle->jobs++;
 	if (description_resolve_flags(&job->plan->description, &job->flags, error) ||
 	    locate(job, SIDE_IN, request->in_buffer, request->in_offset, error) ||
 	    locate(job, SIDE_OUT, request->out_buffer, request->out_offset, error) ||
@@ -89,10 +88,12 @@ static enum fftd_status check(struct job *job, const struct ring_job *request, s
 	    locate(job, SIDE_IN_IMAG, request->in_imag_buffer, request->in_imag_offset, error) ||
 	    locate(job, SIDE_OUT_IMAG, request->out_imag_buffer, request->out_imag_offset, error))
 		return error->status;
-	return check_overlap(job, error);
+	return check_overlap(job, error)
+	               ?: charge_make(&job->charge, job->session->user, JOBS, 1, error);
 }
 
-struct job *job_new(struct session *session, const struct ring_job *request, struct error *error)
+struct job *job_new(struct session *session, const struct ring_job *request, int64_t now_ns,
+                    struct error *error)
 {
 	struct job *job = malloc(sizeof(*job));
 
@@ -100,7 +101,14 @@ struct job *job_new(struct session *session, const struct ring_job *request, str
 		(void)fail_no_memory(error);
 		return NULL;
 	}
-	*job = (struct job){ .session = session, .id = request->id, .flags = request->flags };
+	*job = (struct job){
+		.session = session,
+		.id = request->id,
+		.flags = request->flags,
+		.arrived_ns = now_ns,
+		.deadline_ns =
+			request->deadline_ms ? now_ns + request->deadline_ms * MILLISECOND : NEVER,
+	};
 	if (check(job, request, error)) {
 		free(job);
 		return NULL;
@@ -111,8 +119,10 @@ struct job *job_new(struct session *session, const struct ring_job *request, str
 	list_init(&job->queue_node);
 	list_init(&job->session_node);
 	list_append(&session->jobs, &job->session_node);
+	list_init(&job->deadline_node);
+	if (request->deadline_ms)
+		list_append(&session->server->jobs_with_deadlines, &job->deadline_node);
 	session->job_count++;
-	session->server->jobs.unfinished++;
 	return job;
 }
 
@@ -126,9 +136,11 @@ void job_finish(struct job *job, const struct error *error)
 	if (!cancelled || !session->ending)
 		session_answer_job(session, job->id, job->by_ring, error);
 	*(cancelled ? &counts->cancelled : error ? &counts->failed : &counts->completed) += 1;
-	counts->unfinished--;
+	session->jobs_completed += !error;
 	session->job_count--;
-	session->admitted -= job->admitted;
+	share_release(job);
+	charge_release(&job->charge);
+	list_remove(&job->deadline_node);
 	list_remove(&job->session_node);
 	for (int side = 0; side < SIDES; side++)
 		buffer_unref(job->buffer[side]);

@@ -17,9 +17,14 @@ struct job {
 	struct buffer *buffer[SIDES]; /* NULL for a side without elements */
 	int64_t offset[SIDES];
 	uint32_t flags; /* FFTD_OVERWRITE only if it really does */
+	struct charge charge;
+	int64_t arrived_ns, deadline_ns;
+	struct list deadline_node; /* among the jobs that have one, until it passes */
 
 	struct list session_node;
 	struct list queue_node; /* in its session's backlog or a crew's queue, while it waits */
+	struct share *share;    /* once it is the first in its backlog */
+	int64_t cost_ns;        /* likewise */
 	bool admitted;          /* past the backlog */
 	struct crew *crew;      /* whose queue it is in */
 	int64_t queued_ns;
@@ -30,13 +35,14 @@ struct job {
 	int64_t started_ns;
 
 	bool cancelled;
-	bool ruled_out[DEVICES];
-	int strikes;    /* workers lost while it ran */
-	uint64_t event; /* the fault after which it is being replayed */
+	uint32_t ruled_out, shunned; /* the bits of crews: it cannot run there, or had better not */
+	int strikes;                 /* workers lost while it ran */
+	uint64_t event;              /* the fault after which it is being replayed */
 };
 
 /* The trust boundary: `request` is fftd's own copy, and nothing in it is believed. */
-struct job *job_new(struct session *session, const struct ring_job *request, struct error *error);
+struct job *job_new(struct session *session, const struct ring_job *request, int64_t now_ns,
+                    struct error *error);
 
 /* Every job ends here, once. `error` is NULL for success. */
 void job_finish(struct job *job, const struct error *error);

@@ -16,13 +16,18 @@ bool link_is_congested(const struct link *link)
 	return !link->broken && link->channel.out_bytes > CONGESTED_BYTES;
 }
 
+static bool wants_input(const struct link *link)
+{
+	return link->reading && !link->paused && !link_is_congested(link);
+}
+
 /* Frames that were read before a congestion raise no event, so "writable" stands in for one. */
 static void watch(struct link *link)
 {
-	bool backlog = link->reading && channel_has_frame(&link->channel);
+	bool backlog = link->reading && !link->paused && channel_has_frame(&link->channel);
 	int events = 0;
 
-	if (link->reading && !link_is_congested(link))
+	if (wants_input(link))
 		events |= UV_READABLE;
 	if (!link->broken && (link->channel.out_bytes || backlog))
 		events |= UV_WRITABLE;
@@ -40,7 +45,7 @@ static void set_broken(struct link *link)
 
 void link_read_now(struct link *link)
 {
-	for (int frames = 0; link->reading && !link_is_congested(link); frames++) {
+	for (int frames = 0; wants_input(link); frames++) {
 		ProtobufCMessage *message;
 		int fd;
 
@@ -87,7 +92,7 @@ int link_open(struct link *link, uv_loop_t *loop, int fd, const struct link_hand
 	link->handler = handler;
 	link->events = 0;
 	link->reading = true;
-	link->broken = false;
+	link->paused = link->broken = false;
 	watch(link);
 	return 0;
 }
@@ -95,6 +100,19 @@ int link_open(struct link *link, uv_loop_t *loop, int fd, const struct link_hand
 void link_stop_reading(struct link *link)
 {
 	link->reading = false;
+	watch(link);
+}
+
+void link_pause(struct link *link)
+{
+	link->paused = true;
+	watch(link);
+}
+
+void link_resume(struct link *link)
+{
+	link->paused = false;
+	link_read_now(link);
 	watch(link);
 }
 

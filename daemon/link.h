@@ -8,7 +8,7 @@
 
 struct link;
 
-/* These are called from the loop alone, and from link_read_now(). */
+/* These are called from the loop alone, and from link_read_now() and link_resume(). */
 struct link_handler {
 	const ProtobufCMessageDescriptor *type;
 	/* `message` is NULL for a bell. To keep the descriptor, set `*fd` to -1. */
@@ -24,13 +24,17 @@ struct link {
 	struct channel channel;
 	const struct link_handler *handler;
 	int events;
-	bool reading, broken;
+	bool reading, paused, broken;
 };
 
 /* Returns 0, having taken over `fd`, or -errno. */
 int link_open(struct link *link, uv_loop_t *loop, int fd, const struct link_handler *handler);
 void link_stop_reading(struct link *link);
 void link_close(struct link *link);
+
+/* Nothing is read in between. Resuming handles what has arrived meanwhile. */
+void link_pause(struct link *link);
+void link_resume(struct link *link);
 
 /* Handles what has already arrived, without waiting for the loop to notice. */
 void link_read_now(struct link *link);

@@ -1,6 +1,11 @@
-/* The log: one line a message, on standard error. No text can start a line or an escape. */
+/*
+ * The log: one line a message, on standard error. No text can start a line or an escape. Above
+ * debug, each kind of message is rationed by itself, so that a flood of one cannot hide another.
+ */
 #ifndef DAEMON_LOG_H
 #define DAEMON_LOG_H
+
+#include <stdint.h>
 
 enum log_level {
 	LOG_LEVEL_ERROR,
@@ -9,8 +14,14 @@ enum log_level {
 	LOG_LEVEL_DEBUG,
 };
 
+/* Finds out whether the log goes to the journal, which takes a priority with each line. */
+void log_open(void);
+
 void log_set_level(enum log_level level);
 __attribute__((format(printf, 2, 3))) void log_line(enum log_level level, const char *format, ...);
+
+/* Renews the rations that have run their time, and says how many messages each has held back. */
+void log_tend(int64_t now_ns);
 
 #define log_error(...) log_line(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_line(LOG_LEVEL_WARNING, __VA_ARGS__)

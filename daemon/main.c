@@ -1,10 +1,10 @@
 /* fftd's command line. */
 #include <getopt.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "daemon/log.h"
 #include "daemon/server.h"
@@ -20,11 +20,12 @@ static const char usage[] =
 	"  --socket PATH            listen here\n"
 	"  --config FILE            read this instead of " DEFAULT_CONFIG "\n"
 	"  --backend auto|cuda|cpu  run each job where it is faster, or all in one place\n"
+	"  --log-level LEVEL        error, warning, info or debug\n"
 	"  --check-config           check the configuration, print it and exit\n"
 	"  --help, --version\n";
 
 struct arguments {
-	const char *socket, *config, *backend;
+	struct config_source source;
 	bool check_only;
 };
 
@@ -34,6 +35,7 @@ static struct arguments parse_arguments(int argc, char **argv)
 		{ "socket", required_argument, NULL, 's' },
 		{ "config", required_argument, NULL, 'c' },
 		{ "backend", required_argument, NULL, 'b' },
+		{ "log-level", required_argument, NULL, 'l' },
 		{ "check-config", no_argument, NULL, 'k' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },
@@ -43,11 +45,13 @@ static struct arguments parse_arguments(int argc, char **argv)
 
 	for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
 		if (option == 's') {
-			arguments.socket = optarg;
+			arguments.source.socket = optarg;
 		} else if (option == 'c') {
-			arguments.config = optarg;
+			arguments.source.path = optarg;
 		} else if (option == 'b') {
-			arguments.backend = optarg;
+			arguments.source.backend = optarg;
+		} else if (option == 'l') {
+			arguments.source.log_level = optarg;
 		} else if (option == 'k') {
 			arguments.check_only = true;
 		} else if (option == 'h' || option == 'v') {
@@ -62,25 +66,7 @@ static struct arguments parse_arguments(int argc, char **argv)
 		fprintf(stderr, "fftd: unexpected argument '%s'\n%s", argv[optind], usage);
 		exit(EXIT_USAGE);
 	}
-	if (!arguments.config && access(DEFAULT_CONFIG, F_OK) == 0)
-		arguments.config = DEFAULT_CONFIG;
 	return arguments;
-}
-
-static enum fftd_status configure(struct config *config, const struct arguments *arguments,
-                                  struct error *error)
-{
-	struct sockaddr_un address;
-
-	config_init(config);
-	if ((arguments->config && config_read(config, arguments->config, error)) ||
-	    (arguments->socket &&
-	     config_set(config, "daemon", "socket", arguments->socket, error)) ||
-	    (arguments->backend &&
-	     config_set(config, "daemon", "backend", arguments->backend, error)))
-		return error->status;
-	config_resolve(config);
-	return address_set(&address, config->socket, error);
 }
 
 /* Every connection and every buffer is a descriptor. */
@@ -99,13 +85,19 @@ int main(int argc, char **argv)
 	static struct server server;
 	struct arguments arguments = parse_arguments(argc, argv);
 	struct error error;
-	enum fftd_status status = configure(&server.config, &arguments, &error);
+
+	setlocale(LC_CTYPE, "C.UTF-8"); /* decides which characters the log keeps */
+	log_open();
+	server.source = arguments.source;
+
+	enum fftd_status status = config_load(&server.config, &server.source, &error);
 
 	if (!status && arguments.check_only) {
 		config_print(&server.config, stdout);
 	} else if (!status) {
 		log_set_level(server.config.log_level);
 		signal(SIGPIPE, SIG_IGN);
+		signal(SIGHUP, SIG_IGN); /* until the loop takes it */
 		raise_descriptor_limit();
 		status = server_run(&server, &error);
 	}

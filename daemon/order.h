@@ -58,7 +58,8 @@ struct result {
 	uint8_t outcome;
 	bool cold;  /* it waited for planning, pinning or memory, so its time says nothing */
 	bool wrote; /* some of the output may have been written */
-	char cause[100];
+	int64_t running_ns, compute_ns; /* of a job that is done: since its first chunk began */
+	char cause[96];
 };
 
 struct cache_counts {

@@ -56,6 +56,7 @@ bool worker_brief(struct worker *worker, int board_fd, int probe_fd)
 
 	setup.version = FFTD_VERSION;
 	setup.as_gpu = is_gpu;
+	setup.gpu = worker->crew->gpu;
 	setup.streams = device->streams;
 	setup.chunk_bytes = device->chunk_bytes;
 	setup.memory_bytes = device->memory_bytes;
@@ -155,6 +156,9 @@ static struct assignment take_back(struct worker *worker, uint16_t slot)
 	if (assignment.job) {
 		assignment.job->worker = NULL;
 		worker->in_isolation = false;
+		worker->load_ns -= assignment.job->cost_ns;
+		if (worker->crew->device == DEVICE_GPU)
+			pins_let_go(assignment.job);
 	}
 	if (assignment.plan && worker->crew->device == DEVICE_GPU)
 		assignment.plan->rehearsed = true; /* even in vain: its jobs wait no longer */
@@ -198,6 +202,9 @@ bool worker_run(struct worker *worker, struct job *job, bool may_decline)
 	job->ahead = worker->pending[ORDER_JOB];
 	job->slot = give(worker, order, (struct assignment){ .job = job });
 	job->started_ns = now_ns();
+	worker->load_ns += job->cost_ns;
+	if (worker->crew->device == DEVICE_GPU)
+		pins_hold(job, job->started_ns);
 	return true;
 }
 
@@ -237,7 +244,7 @@ static void prepare_a_hot_plan(struct worker *worker)
 		struct plan *plan = hot[i];
 		bool belongs_elsewhere = placement_favourite(&plan->placement) != device &&
 		                         plan_allows(plan, other) &&
-		                         !*worker->server->crews[other].down;
+		                         !*fleet_best(&worker->server->fleet, other)->down;
 
 		if (plan->heat[device] >= HOT_JOBS && plan_allows(plan, device) &&
 		    !belongs_elsewhere && !table_get(&worker->plans, plan->id) &&

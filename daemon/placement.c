@@ -7,6 +7,7 @@
 #define FASTEST_GPU_JOB_NS (8 * MICROSECOND)
 
 enum {
+	GUESSED_BYTES_PER_NS = 4,
 	TRIAL_JOBS = 4, /* the first finds its worker asleep and its caches cold */
 	TRIAL_RATIO = 50,
 	MAX_PATIENCE = 256,
@@ -14,7 +15,8 @@ enum {
 
 void placement_init(struct placement *placement, int64_t bytes)
 {
-	*placement = (struct placement){ .guess = bytes > GPU_GUESS_BYTES ? DEVICE_GPU : DEVICE_CPU,
+	*placement = (struct placement){ .bytes = bytes,
+		                         .guess = bytes > GPU_GUESS_BYTES ? DEVICE_GPU : DEVICE_CPU,
 		                         .patience = 1 };
 }
 
@@ -33,6 +35,15 @@ static enum device faster(const struct placement *placement, const int ahead[DEV
 enum device placement_favourite(const struct placement *placement)
 {
 	return faster(placement, (int[DEVICES]){ 0 });
+}
+
+int64_t placement_cost_ns(const struct placement *placement, enum device device)
+{
+	const struct cost *cost = &placement->cost[device];
+
+	if (!cost->alone_ns)
+		return FASTEST_GPU_JOB_NS + placement->bytes / GUESSED_BYTES_PER_NS;
+	return min64(max64(cost->each_ns, cost->alone_ns / 4), cost->alone_ns);
 }
 
 static bool trial_is_due(const struct placement *placement, enum device best)

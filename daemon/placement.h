@@ -29,6 +29,7 @@ struct cost {
 
 struct placement {
 	struct cost cost[DEVICES];
+	int64_t bytes;
 	enum device guess; /* by size, until both are measured */
 	enum device on_trial;
 	int trials_left;
@@ -40,6 +41,9 @@ void placement_init(struct placement *placement, int64_t bytes);
 
 /* The one that should be faster with nothing ahead. */
 enum device placement_favourite(const struct placement *placement);
+
+/* The time that one more job should take from others there. */
+int64_t placement_cost_ns(const struct placement *placement, enum device device);
 
 enum device placement_choose(struct placement *placement, const int ahead[DEVICES], int64_t now_ns);
 void placement_record(struct placement *placement, enum device device, int ahead, int64_t took_ns);

@@ -139,7 +139,7 @@ void plan_count_job(struct plan *plan, enum device device, uint32_t flags)
 
 bool plan_allows(const struct plan *plan, enum device device)
 {
-	const struct crew *crew = &plan->server->crews[device];
+	const struct crew *crew = &plan->server->fleet.crews[device == DEVICE_GPU];
 
 	return crew->enabled && (plan->description.backend == FFTD_BACKEND_AUTO ||
 	                         plan->description.backend == crew->backend);

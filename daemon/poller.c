@@ -7,10 +7,6 @@
 #define WATCH_NS (2 * MILLISECOND)  /* after a client's last job */
 #define EARLY_NS (300 * MICROSECOND)
 
-enum {
-	JOBS_PER_TURN = 8
-};
-
 void poller_init(struct server *server)
 {
 	uv_idle_init(server->loop, &server->poller.idle);
@@ -32,7 +28,7 @@ static bool poll_rings(struct server *server, int64_t now_ns)
 	bool worked = false;
 
 	list_for_each (session, &server->poller.sessions, struct session, polled_node) {
-		if (!session_read_ring(session, JOBS_PER_TURN))
+		if (!session_read_ring(session, true))
 			continue;
 		scheduler_dispatch(server);
 		session->active_ns = now_ns;
@@ -117,9 +113,8 @@ static void on_idle(uv_idle_t *idle)
 		else if (server->config.poll_ns)
 			spin_pause(now - poller->worked_ns);
 		now = now_ns();
-		patient =
-			now - poller->worked_ns <
-			server->config.poll_ns * (server->jobs.unfinished ? RESULT_POLL_FACTOR : 1);
+		patient = now - poller->worked_ns <
+		          server->config.poll_ns * (server->used[JOBS] ? RESULT_POLL_FACTOR : 1);
 	} while (patient && now - start_ns < SLICE_NS);
 	forget_quiet_sessions(server, now);
 	if (patient || !ask_for_bells(server))

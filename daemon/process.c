@@ -45,6 +45,7 @@ __attribute__((noreturn)) static void become_worker(const char *path, pid_t pare
 	    dup2(socket_fd, WORKER_SOCKET_FD) >= 0 && dup2(lock_fd, WORKER_LOCK_FD) >= 0) {
 		signal(SIGINT, SIG_DFL);
 		signal(SIGTERM, SIG_DFL);
+		signal(SIGHUP, SIG_DFL);
 		sigprocmask(SIG_SETMASK, &none, NULL);
 		execl(path, path, NULL);
 	}

@@ -1,61 +1,13 @@
 #include "daemon/report.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "daemon/health.h"
 #include "daemon/server.h"
 
 enum {
-	MAX_LISTED_WORKERS = 64,
-	MAX_LISTED_PLANS = 1000,
+	MAX_LISTED_WORKERS = 64
 };
-
-static void send_reply(struct session *session, uint64_t id, Wire__Reply reply)
-{
-	reply.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&wire__reply__descriptor);
-	reply.id = id;
-	session_reply(session, &reply, NULL, -1);
-}
-
-/* A machine that was given no CUDA worker is not degraded for lack of one. */
-static const char *state_of(const struct server *server)
-{
-	const struct crew *gpu = &server->crews[DEVICE_GPU], *cpu = &server->crews[DEVICE_CPU];
-
-	if (server->stopping)
-		return "stopping";
-	if (crew_is_starting(gpu) || crew_is_starting(cpu))
-		return "starting";
-	if (*cpu->down || (*gpu->down && !(gpu->missing && scheduler_falls_back(gpu))))
-		return "degraded";
-	return "ready";
-}
-
-static void explain_serving(const struct server *server, Wire__Status *status)
-{
-	const struct crew *gpu = &server->crews[DEVICE_GPU], *cpu = &server->crews[DEVICE_CPU];
-	const char *reason;
-
-	if (worker_is_ready(gpu->active))
-		status->serving = "cuda";
-	else if (worker_is_ready(cpu->active) && (!gpu->enabled || scheduler_falls_back(gpu)))
-		status->serving = "cpu";
-	else
-		status->serving = "none";
-
-	if (*cpu->down || *gpu->down)
-		reason = *cpu->down ? cpu->down : gpu->down;
-	else if (!gpu->enabled)
-		reason = "the backend is set to cpu";
-	else if (gpu->released)
-		reason = "the GPU was idle, and is taken back for the next job that gains from it";
-	else if (!worker_is_ready(gpu->active))
-		reason = "the cuda worker is starting";
-	else
-		reason = cpu->enabled ? "a GPU works; the CPU takes what it does faster"
-		                      : "the backend is set to cuda";
-	status->reason = (char *)reason;
-}
 
 struct worker_report {
 	Wire__WorkerStatus status;
@@ -89,6 +41,7 @@ static Wire__WorkerStatus *describe_worker(struct worker_report *report, struct 
 	status->state =
 		worker_is_ready(worker) && !worker->served ? "standby" : states[worker->state];
 	status->device = worker->device;
+	status->gpu = worker->crew->gpu;
 	status->jobs = worker->completed;
 	status->plans = &report->plans;
 	status->scratch_bytes = gauges->scratch_bytes;
@@ -107,110 +60,118 @@ static Wire__JobCounts count_jobs(const struct server *server)
 	jobs.failed = server->jobs.failed;
 	jobs.replayed = server->jobs.replayed;
 	jobs.cancelled = server->jobs.cancelled;
-	jobs.unfinished = server->jobs.unfinished;
-	jobs.on_cuda = server->crews[DEVICE_GPU].completed;
-	jobs.on_cpu = server->crews[DEVICE_CPU].completed;
+	jobs.unfinished = server->used[JOBS];
+	jobs.on_cuda = server->jobs.on[DEVICE_GPU];
+	jobs.on_cpu = server->jobs.on[DEVICE_CPU];
 	return jobs;
+}
+
+struct status_report {
+	Wire__Status status;
+	Wire__CacheCounts plans;
+	Wire__BufferCounts buffers;
+	Wire__JobCounts jobs;
+	Wire__WorkerStatus *pointers[MAX_LISTED_WORKERS];
+	struct worker_report workers[MAX_LISTED_WORKERS];
+};
+
+static void add_worker(struct status_report *report, struct worker *worker)
+{
+	size_t count = report->status.n_workers;
+
+	report->status.drills_fired += worker->board->gauges.drills_fired;
+	if (worker->served)
+		add_cache_counts(&report->plans, &worker->board->gauges.plans,
+		                 worker_is_ready(worker));
+	if (count < MAX_LISTED_WORKERS) {
+		report->pointers[count] = describe_worker(&report->workers[count], worker);
+		report->status.n_workers++;
+	}
+}
+
+static Wire__Status *describe_server(struct status_report *report, struct server *server)
+{
+	struct health health = health_of(server);
+	Wire__Status *status = &report->status;
+
+	wire__status__init(status);
+	wire__cache_counts__init(&report->plans);
+	wire__buffer_counts__init(&report->buffers);
+	report->jobs = count_jobs(server);
+	report->buffers.count = server->used[BUFFERS];
+	report->buffers.bytes = server->used[MAPPED_BYTES];
+	status->state = (char *)health.state;
+	status->serving = (char *)health.serving;
+	status->reason = (char *)health.reason;
+	status->version = FFTD_VERSION;
+	status->pid = getpid();
+	status->uptime_s = (now_ns() - server->started_ns) / SECOND;
+	status->clients = server->session_count - 1;
+	status->recoveries = server->recoveries;
+	status->workers = report->pointers;
+	status->plans = &report->plans;
+	status->jobs = &report->jobs;
+	status->buffers = &report->buffers;
+	status->plan_handles = server->used[PLANS];
+	status->pinned_bytes = server->used[PINNED_BYTES];
+	status->drills_fired = server->drills_fired;
+	add_cache_counts(&report->plans, &server->past_plans, false);
+	list_for_each (worker, &server->workers, struct worker, node)
+		add_worker(report, worker);
+	return status;
 }
 
 enum fftd_status report_status(struct session *session, uint64_t id)
 {
-	struct server *server = session->server;
-	struct worker_report reports[MAX_LISTED_WORKERS];
-	Wire__WorkerStatus *workers[MAX_LISTED_WORKERS];
-	Wire__CacheCounts plans = WIRE__CACHE_COUNTS__INIT;
-	Wire__BufferCounts buffers = WIRE__BUFFER_COUNTS__INIT;
-	Wire__JobCounts jobs = count_jobs(server);
-	Wire__Status status = WIRE__STATUS__INIT;
+	struct status_report report;
 
-	status.state = (char *)state_of(server);
-	explain_serving(server, &status);
-	status.version = FFTD_VERSION;
-	status.pid = getpid();
-	status.uptime_s = (now_ns() - server->started_ns) / SECOND;
-	status.clients = server->session_count - 1;
-	status.recoveries = server->recoveries;
-	status.workers = workers;
-	status.plans = &plans;
-	status.jobs = &jobs;
-	status.buffers = &buffers;
-	status.plan_handles = server->quotas.total[RESOURCE_PLANS];
-	status.drills_fired = server->drills_fired;
-	buffers.count = server->quotas.total[RESOURCE_BUFFERS];
-	buffers.bytes = server->quotas.total[RESOURCE_BYTES];
-	add_cache_counts(&plans, &server->past_plans, false);
-	list_for_each (worker, &server->workers, struct worker, node) {
-		status.drills_fired += worker->board->gauges.drills_fired;
-		if (worker->served)
-			add_cache_counts(&plans, &worker->board->gauges.plans,
-			                 worker_is_ready(worker));
-		if (status.n_workers < MAX_LISTED_WORKERS) {
-			workers[status.n_workers] =
-				describe_worker(&reports[status.n_workers], worker);
-			status.n_workers++;
-		}
-	}
-	send_reply(session, id,
-	           (Wire__Reply){ .body_case = WIRE__REPLY__BODY_STATUS, .status = &status });
+	session_report(session, id,
+	               (Wire__Reply){ .body_case = WIRE__REPLY__BODY_STATUS,
+	                              .status = describe_server(&report, session->server) });
 	return FFTD_OK;
 }
 
-enum fftd_status report_plans(struct session *session, uint64_t id, struct error *error)
+struct timings_report {
+	Wire__Timings timings;
+	Wire__Histogram of[TIMINGS];
+};
+
+static Wire__Timings *describe_timings(struct timings_report *report, struct server *server,
+                                       enum device device)
 {
-	const struct plans *plans = &session->server->plans;
-	Wire__PlanList list = WIRE__PLAN_LIST__INIT;
-	Wire__PlanStatus *pointers[MAX_LISTED_PLANS];
-	struct row {
-		Wire__PlanStatus status;
-		char name[256];
-	} *rows = calloc(min64(plans->count, MAX_LISTED_PLANS) + 1, sizeof(*rows));
+	for (int i = 0; i < TIMINGS; i++) {
+		struct histogram *histogram = &server->timings[device].of[i];
+		Wire__Histogram *message = &report->of[i];
 
-	if (!rows)
-		return fail_no_memory(error);
-	list_for_each (plan, &plans->recency, struct plan, node) {
-		struct row *row = &rows[list.n_plans];
-
-		if (list.n_plans == MAX_LISTED_PLANS)
-			break;
-		wire__plan_status__init(&row->status);
-		description_name(&plan->description, row->name, sizeof(row->name));
-		row->status.name = row->name;
-		row->status.handles = plan->handles;
-		row->status.jobs = plan->jobs;
-		row->status.cuda_ns = plan->placement.cost[DEVICE_GPU].alone_ns;
-		row->status.cpu_ns = plan->placement.cost[DEVICE_CPU].alone_ns;
-		pointers[list.n_plans++] = &row->status;
+		wire__histogram__init(message);
+		message->n_bounds_ns = HISTOGRAM_BOUNDS;
+		message->bounds_ns = (uint64_t *)histogram_bounds_ns;
+		message->n_counts = ARRAY_SIZE(histogram->counts);
+		message->counts = histogram->counts;
+		message->sum_ns = histogram->sum_ns;
 	}
-	list.plans = pointers;
-	list.omitted = plans->count - list.n_plans;
-	send_reply(session, id,
-	           (Wire__Reply){ .body_case = WIRE__REPLY__BODY_PLANS, .plans = &list });
-	free(rows);
-	return FFTD_OK;
+	wire__timings__init(&report->timings);
+	report->timings.backend = (char *)backend_name(fleet_best(&server->fleet, device)->backend);
+	report->timings.queue = &report->of[TIMING_QUEUE];
+	report->timings.transfer = &report->of[TIMING_TRANSFER];
+	report->timings.compute = &report->of[TIMING_COMPUTE];
+	return &report->timings;
 }
 
-enum fftd_status report_events(struct session *session, uint64_t id)
+enum fftd_status report_metrics(struct session *session, uint64_t id)
 {
-	struct events *events = &session->server->events;
-	Wire__EventList list = WIRE__EVENT_LIST__INIT;
-	Wire__Event rows[MAX_EVENTS], *pointers[MAX_EVENTS];
+	Wire__Metrics metrics = WIRE__METRICS__INIT;
+	struct status_report status;
+	struct timings_report timings[DEVICES];
+	Wire__Timings *pointers[DEVICES];
 
-	for (uint64_t serial = max64(events->count - MAX_EVENTS, 0) + 1; serial <= events->count;
-	     serial++) {
-		struct event *event = events_find(events, serial);
-		Wire__Event *row = &rows[list.n_events];
-
-		wire__event__init(row);
-		row->time_ms = event->time_ms;
-		row->backend = (char *)backend_name(event->backend);
-		row->pid = event->pid;
-		row->cause = event->cause;
-		row->jobs_replayed = event->jobs_replayed;
-		row->recovery_us = event->recovery_ns / MICROSECOND;
-		pointers[list.n_events++] = row;
-	}
-	list.events = pointers;
-	send_reply(session, id,
-	           (Wire__Reply){ .body_case = WIRE__REPLY__BODY_EVENTS, .events = &list });
+	for (int device = 0; device < DEVICES; device++)
+		pointers[device] = describe_timings(&timings[device], session->server, device);
+	metrics.status = describe_server(&status, session->server);
+	metrics.n_timings = DEVICES;
+	metrics.timings = pointers;
+	session_report(
+		session, id,
+		(Wire__Reply){ .body_case = WIRE__REPLY__BODY_METRICS, .metrics = &metrics });
 	return FFTD_OK;
 }

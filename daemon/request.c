@@ -1,8 +1,10 @@
 #include "daemon/request.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "daemon/listing.h"
 #include "daemon/report.h"
 #include "daemon/server.h"
 #include "proto/wire.h"
@@ -12,7 +14,6 @@ static enum fftd_status greet(struct session *session, const Wire__Request *requ
 {
 	const Wire__Hello *hello = request->hello;
 	Wire__Welcome welcome = WIRE__WELCOME__INIT;
-	Wire__Reply reply = WIRE__REPLY__INIT;
 
 	if (request->body_case != WIRE__REQUEST__BODY_HELLO)
 		return fail(error, FFTD_E_PROTOCOL, "the first request must be a hello");
@@ -24,12 +25,12 @@ static enum fftd_status greet(struct session *session, const Wire__Request *requ
 		            hello->min_version, hello->max_version, PROTOCOL_MIN_VERSION,
 		            PROTOCOL_MAX_VERSION);
 	session->greeted = true;
+	snprintf(session->program, sizeof(session->program), "%s", hello->program);
 	session->features = welcome.features = hello->features & WIRE__FEATURE__FEATURE_RING;
 	welcome.max_jobs = RING_SLOTS;
-	reply.id = request->id;
-	reply.body_case = WIRE__REPLY__BODY_WELCOME;
-	reply.welcome = &welcome;
-	session_reply(session, &reply, NULL, -1);
+	session_report(
+		session, request->id,
+		(Wire__Reply){ .body_case = WIRE__REPLY__BODY_WELCOME, .welcome = &welcome });
 	return FFTD_OK;
 }
 
@@ -54,7 +55,7 @@ static enum fftd_status add_buffer(struct session *session, uint64_t id, int *fd
 	if (check_new_id(&session->buffers, "buffer", id, error))
 		return error->status;
 
-	struct buffer *buffer = buffer_get(session->server, session->peer.uid, fd, error);
+	struct buffer *buffer = buffer_get(session->user, fd, error);
 
 	if (!buffer)
 		return error->status;
@@ -80,11 +81,10 @@ static enum fftd_status fill_handle(struct session *session, struct handle *hand
 	struct server *server = session->server;
 	struct fftd_description description;
 
-	handle->charge.amount[RESOURCE_PLANS] = 1;
 	if (check_new_id(&session->plans, "plan", message->id, error) ||
 	    wire_check_known(&message->base, error) ||
 	    wire_decode(message->description, &description, error) ||
-	    quota_charge(&server->quotas, session->peer.uid, &handle->charge, error))
+	    charge_make(&handle->charge, session->user, PLANS, 1, error))
 		return error->status;
 	if (!(handle->plan = plan_get(server, &description)))
 		return fail_no_memory(error);
@@ -138,7 +138,7 @@ static enum fftd_status submit(struct session *session, const Wire__Request *req
 static enum fftd_status cancel(struct session *session, uint64_t id, struct error *error)
 {
 	if (session->rings)
-		session_read_ring(session, RING_SLOTS); /* the job may still be in there */
+		session_read_ring(session, false); /* the job may still be in there */
 	list_for_each (job, &session->jobs, struct job, session_node) {
 		if (job->id == id) {
 			scheduler_cancel(job);
@@ -179,9 +179,13 @@ static enum fftd_status carry_out(struct session *session, const Wire__Request *
 	case WIRE__REQUEST__BODY_STATUS:
 		return report_status(session, request->id);
 	case WIRE__REQUEST__BODY_LIST_PLANS:
-		return report_plans(session, request->id, error);
+		return list_plans(session, request->id, error);
 	case WIRE__REQUEST__BODY_LIST_EVENTS:
-		return report_events(session, request->id);
+		return list_events(session, request->id);
+	case WIRE__REQUEST__BODY_LIST_CLIENTS:
+		return list_clients(session, request->id, error);
+	case WIRE__REQUEST__BODY_METRICS:
+		return report_metrics(session, request->id);
 	case WIRE__REQUEST__BODY_FLUSH:
 	case WIRE__REQUEST__BODY_RESET:
 	case WIRE__REQUEST__BODY_SUSPEND:

@@ -13,19 +13,10 @@
 #define AVOID_POISONED_NS (600 * SECOND)
 
 enum {
-	MAX_ADMITTED = 32,
 	/* The job that sees a fault need not be its cause, so a suspect gets three tries alone. */
 	SUSPECT_STRIKES = 2,
 	GUILTY_STRIKES = 5,
 };
-
-static const struct error cancelled = { FFTD_E_CANCELLED, "the job was cancelled" };
-
-bool scheduler_falls_back(const struct crew *crew)
-{
-	return crew->device == DEVICE_GPU && crew->server->crews[DEVICE_CPU].enabled &&
-	       crew->server->config.when_unavailable == FALLBACK_CPU;
-}
 
 /* Whether jobs wait for it while it is down. */
 static bool is_awaited(const struct crew *crew)
@@ -33,9 +24,16 @@ static bool is_awaited(const struct crew *crew)
 	return crew->device == DEVICE_GPU && crew->server->config.when_unavailable == FALLBACK_WAIT;
 }
 
-static bool may_run_on(const struct job *job, enum device device)
+/* The crew of that kind that the job would go to, or NULL if it may run on none. */
+static struct crew *candidate(const struct job *job, enum device device)
 {
-	return !job->ruled_out[device] && plan_allows(job->plan, device);
+	struct fleet *fleet = &job->session->server->fleet;
+
+	if (!plan_allows(job->plan, device))
+		return NULL;
+	if (device == DEVICE_GPU)
+		return fleet_best_gpu(fleet, job->ruled_out, job->shunned);
+	return job->ruled_out & fleet_cpu(fleet)->bit ? NULL : fleet_cpu(fleet);
 }
 
 static int load_of(const struct crew *crew)
@@ -43,32 +41,37 @@ static int load_of(const struct crew *crew)
 	return crew->queued + (crew->active ? crew->active->pending[ORDER_JOB] : 0);
 }
 
-static struct crew *choose_crew(struct server *server, struct job *job, int64_t now_ns)
+static struct crew *choose_crew(struct job *job, int64_t now_ns)
 {
-	struct crew *gpu = &server->crews[DEVICE_GPU], *cpu = &server->crews[DEVICE_CPU];
+	struct fleet *fleet = &job->session->server->fleet;
+	struct crew *gpu = candidate(job, DEVICE_GPU), *cpu = candidate(job, DEVICE_CPU);
 	struct placement *placement = &job->plan->placement;
 
-	if (!may_run_on(job, DEVICE_GPU))
-		return cpu;
-	if (!may_run_on(job, DEVICE_CPU) || *cpu->down)
+	if (!gpu)
+		return fleet_cpu(fleet);
+	if (load_of(gpu))
+		fleet_want_gpus(fleet, now_ns);
+	if (!cpu || *cpu->down)
 		return gpu;
 	if (worker_is_ready(gpu->active))
-		return &server->crews[placement_choose(
-			placement, (int[]){ load_of(gpu), load_of(cpu) }, now_ns)];
+		return placement_choose(placement, (int[]){ load_of(gpu), load_of(cpu) }, now_ns) ==
+		                       DEVICE_GPU
+		               ? gpu
+		               : cpu;
 
 	bool favoured = placement_favourite(placement) == DEVICE_GPU;
 
-	if (favoured) {
-		gpu->wanted_ns = now_ns;
-		server->unsettled |= gpu->released;
-	}
-	return !scheduler_falls_back(gpu) && (favoured || *gpu->down) ? gpu : cpu;
+	if (favoured)
+		crew_want(gpu, now_ns);
+	return !fleet_falls_back(fleet) && (favoured || *gpu->down) ? gpu : cpu;
 }
 
 static void dequeue(struct job *job)
 {
-	if (job->crew)
+	if (job->crew) {
 		job->crew->queued--;
+		job->crew->queued_ns -= job->cost_ns;
+	}
 	job->crew = NULL;
 	list_remove(&job->queue_node);
 }
@@ -78,9 +81,10 @@ static void enqueue(struct job *job, struct crew *crew, int64_t now_ns)
 {
 	dequeue(job);
 	job->crew = crew;
-	job->queued_ns = crew->wanted_ns = now_ns;
+	job->queued_ns = now_ns;
 	crew->queued++;
-	crew->server->unsettled |= crew->released;
+	crew->queued_ns += job->cost_ns;
+	crew_want(crew, now_ns);
 	if (job->strikes && job->strikes <= SUSPECT_STRIKES)
 		list_prepend(&crew->queue, &job->queue_node);
 	else
@@ -94,10 +98,17 @@ static void end(struct job *job, const struct error *error)
 	job_finish(job, error);
 }
 
+static void end_unwanted(struct job *job)
+{
+	static const struct error cancelled = { FFTD_E_CANCELLED, "the job was cancelled" };
+	static const struct error late = { FFTD_E_DEADLINE, "the job's deadline has passed" };
+
+	end(job, now_ns() > job->deadline_ns ? &late : &cancelled);
+}
+
 static void place(struct job *job, int64_t now_ns)
 {
-	struct server *server = job->session->server;
-	struct crew *crew = choose_crew(server, job, now_ns);
+	struct crew *crew = choose_crew(job, now_ns);
 	struct error error;
 
 	if (*crew->down && !is_awaited(crew)) {
@@ -109,17 +120,10 @@ static void place(struct job *job, int64_t now_ns)
 		enqueue(job, crew, now_ns);
 }
 
-void scheduler_note_room(struct session *session)
-{
-	if (!list_empty(&session->backlog) && session->admitted < MAX_ADMITTED &&
-	    list_empty(&session->ready_node))
-		list_append(&session->server->ready_sessions, &session->ready_node);
-}
-
 void scheduler_submit(struct job *job)
 {
 	list_append(&job->session->backlog, &job->queue_node);
-	scheduler_note_room(job->session);
+	share_offer(job->session);
 }
 
 void scheduler_cancel(struct job *job)
@@ -128,31 +132,35 @@ void scheduler_cancel(struct job *job)
 	if (job->worker)
 		worker_cancel(job->worker, job);
 	else
-		end(job, &cancelled);
+		end_unwanted(job);
 }
 
-/* One job from each session in turn. */
-static void admit(struct server *server)
+/* Returns whether there was any job to let in. */
+static bool admit(struct server *server, int64_t now_ns)
 {
-	for (struct session *session;
-	     (session = list_first(&server->ready_sessions, struct session, ready_node));) {
-		struct job *job = list_first(&session->backlog, struct job, queue_node);
+	bool any = false;
 
-		list_remove(&session->ready_node);
-		if (!job)
-			continue;
-		job->admitted = true;
-		session->admitted++;
-		place(job, now_ns());
-		scheduler_note_room(session);
+	for (int device = 0; device < DEVICES; device++) {
+		for (struct job *job; (job = share_admit(server, device, now_ns)); any = true) {
+			dequeue(job);
+			share_offer(job->session);
+			place(job, now_ns);
+		}
 	}
+	return any;
 }
 
-static bool may_decline(const struct job *job, const struct crew *crew)
+/* The CPU's crew, if it could take this job off a GPU's hands. */
+static struct crew *stand_in(const struct job *job, const struct crew *crew)
 {
-	return crew->device == DEVICE_GPU && may_run_on(job, DEVICE_CPU) &&
-	       job->plan->work_bytes <= MAX_DECLINED_BYTES &&
-	       worker_is_ready(crew->server->crews[DEVICE_CPU].active);
+	struct crew *cpu = crew->device == DEVICE_GPU ? candidate(job, DEVICE_CPU) : NULL;
+
+	return cpu && !*cpu->down ? cpu : NULL;
+}
+
+static bool may_decline(const struct job *job, const struct crew *cpu)
+{
+	return cpu && worker_is_ready(cpu->active) && job->plan->work_bytes <= MAX_DECLINED_BYTES;
 }
 
 /*
@@ -168,43 +176,66 @@ static bool awaits_rehearsal(struct job *job, const struct crew *crew)
 	       worker_prepare(crew->standby, job->plan, job->flags);
 }
 
-/* A suspect at the head of the queue holds back the rest until the worker is empty. */
-static void feed(struct crew *crew)
+/* Returns whether the job has left the queue. */
+static bool hand_over(struct job *job, struct crew *crew, int64_t now_ns)
 {
 	static const struct error exhausted = { FFTD_E_NO_MEMORY,
 		                                "fftd has run out of memory or descriptors" };
+	struct crew *cpu = stand_in(job, crew);
+
+	if (now_ns > job->deadline_ns) {
+		end_unwanted(job);
+	} else if (crew->device == DEVICE_GPU && !pins_make_room(job, cpu, now_ns)) {
+		if (!cpu)
+			return false;
+		enqueue(job, cpu, now_ns);
+	} else if (awaits_rehearsal(job, crew)) {
+		if (!may_decline(job, cpu))
+			return false;
+		enqueue(job, cpu, now_ns);
+	} else if (worker_run(crew->active, job, may_decline(job, cpu))) {
+		dequeue(job);
+		crew->active->in_isolation = job->strikes >= SUSPECT_STRIKES;
+	} else {
+		end(job, &exhausted);
+	}
+	return true;
+}
+
+/* A suspect at the head of the queue holds back the rest until the worker is empty. */
+static bool feed(struct crew *crew, int64_t now_ns)
+{
+	bool moved = false;
 
 	list_for_each (job, &crew->queue, struct job, queue_node) {
-		struct worker *worker = crew->active;
-		bool suspect = job->strikes >= SUSPECT_STRIKES;
-
-		if (!worker_has_room(worker) || (suspect && worker->pending[ORDER_JOB]))
+		if (!worker_has_room(crew->active) ||
+		    (job->strikes >= SUSPECT_STRIKES && crew->active->pending[ORDER_JOB]))
 			break;
-		if (awaits_rehearsal(job, crew)) {
-			if (may_decline(job, crew))
-				enqueue(job, &crew->server->crews[DEVICE_CPU], now_ns());
-			continue;
-		}
-		dequeue(job);
-		if (worker_run(worker, job, may_decline(job, crew)))
-			worker->in_isolation = suspect;
-		else
-			end(job, &exhausted);
+		moved |= hand_over(job, crew, now_ns);
 	}
+	return moved;
 }
 
 void scheduler_dispatch(struct server *server)
 {
-	do {
-		admit(server);
-		for (int device = 0; device < DEVICES; device++)
-			feed(&server->crews[device]);
-	} while (!list_empty(&server->ready_sessions));
+	for (bool moved = server->used[JOBS] > 0; moved;) {
+		int64_t now = now_ns();
+
+		moved = admit(server, now);
+		fleet_for_each (crew, &server->fleet)
+			moved |= feed(crew, now);
+	}
 }
 
 void scheduler_tend(struct server *server, int64_t now_ns)
 {
-	for (struct crew *crew = server->crews; crew < server->crews + DEVICES; crew++) {
+	list_for_each (job, &server->jobs_with_deadlines, struct job, deadline_node) {
+		if (now_ns > job->deadline_ns) {
+			list_remove(&job->deadline_node);
+			scheduler_cancel(job);
+		}
+	}
+	fleet_for_each (crew, &server->fleet) {
 		if (worker_is_ready(crew->active))
 			continue;
 		list_for_each (job, &crew->queue, struct job, queue_node) {
@@ -222,19 +253,30 @@ void scheduler_tend(struct server *server, int64_t now_ns)
 	}
 }
 
+static bool is_worth_trying(const struct crew *crew)
+{
+	return crew && (!*crew->down || (is_awaited(crew) && !crew->missing));
+}
+
+/* The bits of this crew and all others of its kind. */
+static uint32_t kin_of(const struct crew *crew)
+{
+	return crew->device == DEVICE_GPU ? fleet_gpu_bits(&crew->server->fleet) : crew->bit;
+}
+
 /* Returns whether the job has another device to try. If not, it ends with `error`. */
 static bool try_elsewhere(struct job *job, enum device device, int64_t avoid_ns,
                           const struct error *error)
 {
-	const struct crew *other = &job->session->server->crews[device_other_than(device)];
 	int64_t now = now_ns();
 
-	job->ruled_out[device] = true;
-	job->plan->placement.cost[device].avoid_until_ns = now + avoid_ns;
-	if (!may_run_on(job, other->device) ||
-	    (*other->down && (!is_awaited(other) || other->missing))) {
-		end(job, error);
-		return false;
+	if (!is_worth_trying(candidate(job, device))) {
+		job->ruled_out |= kin_of(fleet_best(&job->session->server->fleet, device));
+		job->plan->placement.cost[device].avoid_until_ns = now + avoid_ns;
+		if (!is_worth_trying(candidate(job, device_other_than(device)))) {
+			end(job, error);
+			return false;
+		}
 	}
 	place(job, now);
 	return true;
@@ -258,7 +300,9 @@ static void succeed(struct job *job, struct worker *worker, const struct result 
 		                 worker->heard_ns - job->started_ns);
 	plan_count_job(job->plan, crew->device, job->flags);
 	worker->completed++;
-	crew->completed++;
+	worker->server->jobs.on[crew->device]++;
+	timings_record(&worker->server->timings[crew->device], worker->heard_ns - job->arrived_ns,
+	               result->running_ns, result->compute_ns);
 	crew->wanted_ns = worker->heard_ns;
 	end(job, NULL);
 }
@@ -274,7 +318,7 @@ void scheduler_take_result(struct job *job, struct worker *worker, const struct 
 	} else if (result->wrote && (job->flags & FFTD_OVERWRITE)) {
 		end_with_lost_input(job, result->cause);
 	} else if (job->cancelled || job->session->ending) {
-		end(job, &cancelled);
+		end_unwanted(job);
 	} else if (result->outcome == OUTCOME_DECLINED) {
 		job->plan->placement.cost[crew->device].avoid_until_ns =
 			worker->heard_ns + AVOID_DECLINED_NS;
@@ -284,6 +328,7 @@ void scheduler_take_result(struct job *job, struct worker *worker, const struct 
 		          "the %s worker %s this job: %s", backend_name(crew->backend),
 		          no_memory ? "has too little memory for" : "cannot do", result->cause);
 		log_debug("%s", error.text);
+		job->ruled_out |= no_memory ? crew->bit : kin_of(crew);
 		try_elsewhere(job, crew->device, AVOID_FAILED_NS, &error);
 	}
 }
@@ -298,6 +343,7 @@ static bool convict(struct job *job, const struct worker *worker)
 	          job->strikes, backend_name(worker->crew->backend), worker->cause);
 	log_warning("process %d, %s: %s", job->session->peer.pid, name, error.text);
 	job->strikes = 0;
+	job->ruled_out |= kin_of(worker->crew);
 	return try_elsewhere(job, worker->crew->device, AVOID_POISONED_NS, &error);
 }
 
@@ -315,9 +361,10 @@ bool scheduler_take_orphan(struct job *job, struct worker *worker, bool output_i
 	} else if (job->flags & FFTD_OVERWRITE) {
 		end_with_lost_input(job, worker->cause);
 	} else if (job->cancelled || job->session->ending) {
-		end(job, &cancelled);
+		end_unwanted(job);
 	} else {
 		job->event = worker->event;
+		job->shunned = worker->crew->bit;
 		replayed = ++job->strikes < GUILTY_STRIKES;
 		if (replayed)
 			place(job, now_ns());

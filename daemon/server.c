@@ -71,11 +71,37 @@ static void on_stop(uv_signal_t *signal, int number)
 		return;
 	}
 	log_info("stopping on signal %d (%s)", number, strsignal(number));
+	notify_stopping();
 	server->stopping = server->unsettled = true;
 	uv_close((uv_handle_t *)&server->accepting, NULL);
 	listener_close(&server->listener);
 	list_for_each (session, &server->sessions, struct session, node)
 		session_end(session, &why, false);
+}
+
+static void on_reload(uv_signal_t *signal, int number)
+{
+	static struct config fresh;
+	struct server *server = signal->data;
+	struct error error;
+
+	(void)number;
+	if (server->stopping)
+		return;
+	notify_reloading(&server->notifier);
+	server->unsettled = true;
+	if (config_load(&fresh, &server->source, &error)) {
+		log_error("keeping the old configuration: %s", error.text);
+		return;
+	}
+
+	bool concerns_workers = config_adopt(&server->config, &fresh);
+
+	log_set_level(server->config.log_level);
+	log_info("reloaded the configuration%s", concerns_workers ? "; replacing the workers" : "");
+	if (concerns_workers)
+		fleet_for_each (crew, &server->fleet)
+			crew_renew(crew);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused)
@@ -87,9 +113,9 @@ static void close_handle(uv_handle_t *handle, void *unused)
 
 static void finish_stopping(struct server *server)
 {
-	if (crew_has_leavers(&server->crews[DEVICE_GPU]) ||
-	    crew_has_leavers(&server->crews[DEVICE_CPU]))
+	if (fleet_has(&server->fleet, crew_has_leavers))
 		return;
+	log_tend(NEVER);
 	list_for_each (worker, &server->workers, struct worker, node) {
 		list_remove(&worker->node); /* abandoned */
 		link_close(&worker->link);
@@ -106,8 +132,8 @@ static void on_settle(uv_prepare_t *prepare)
 		int64_t now = now_ns();
 
 		server->unsettled = false;
-		for (int device = 0; device < DEVICES; device++)
-			crew_tend(&server->crews[device], now);
+		fleet_for_each (crew, &server->fleet)
+			crew_tend(crew, now);
 		scheduler_tend(server, now);
 		scheduler_dispatch(server);
 		list_for_each (worker, &server->workers, struct worker, node)
@@ -115,6 +141,8 @@ static void on_settle(uv_prepare_t *prepare)
 		scheduler_dispatch(server);
 		admin_tend(server);
 		hotlist_tend(server);
+		notify_tend(server, now);
+		log_tend(now);
 	}
 	if (server->stopping)
 		finish_stopping(server);
@@ -125,7 +153,7 @@ static bool is_idle(const struct server *server)
 	list_for_each (worker, &server->workers, struct worker, node)
 		if (!worker_is_ready(worker) || !worker_is_idle(worker))
 			return false;
-	return !server->jobs.unfinished;
+	return !server->used[JOBS];
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -151,12 +179,30 @@ static void start_handles(struct server *server)
 	uv_poll_init(server->loop, &server->accepting, server->listener.fd);
 	watch_signal(server, &server->interrupt, SIGINT, on_stop);
 	watch_signal(server, &server->terminate, SIGTERM, on_stop);
+	watch_signal(server, &server->hangup, SIGHUP, on_reload);
 	watch_signal(server, &server->child, SIGCHLD, on_child);
 	uv_prepare_init(server->loop, &server->settling);
 	uv_prepare_start(&server->settling, on_settle);
 	uv_timer_init(server->loop, &server->tick);
 	uv_timer_start(&server->tick, on_tick, 0, 0);
 	poller_init(server);
+	turns_init(server);
+}
+
+static void init_state(struct server *server)
+{
+	server->started_ns = now_ns();
+	server->last_id = PROBE_ID;
+	server->max_client_fd = getdtablesize() - RESERVED_FDS;
+	list_init(&server->sessions);
+	for (int device = 0; device < DEVICES; device++)
+		list_init(&server->at_work[device]);
+	list_init(&server->jobs_with_deadlines);
+	list_init(&server->errands);
+	list_init(&server->workers);
+	plans_init(&server->plans);
+	fleet_init(server);
+	notify_init(&server->notifier);
 }
 
 enum fftd_status server_run(struct server *server, struct error *error)
@@ -171,26 +217,17 @@ enum fftd_status server_run(struct server *server, struct error *error)
 		return fail(error, FFTD_E_NO_MEMORY, "cannot create the event loop");
 	if (listener_open(&server->listener, server->config.socket, error))
 		return error->status;
-	server->started_ns = now_ns();
-	server->last_id = PROBE_ID;
-	server->max_client_fd = getdtablesize() - RESERVED_FDS;
-	list_init(&server->sessions);
-	list_init(&server->ready_sessions);
-	list_init(&server->errands);
-	list_init(&server->workers);
-	quotas_init(&server->quotas, &server->config);
-	plans_init(&server->plans);
-	for (int device = 0; device < DEVICES; device++)
-		crew_init(&server->crews[device], server, device);
+	init_state(server);
 	start_handles(server);
 	log_info("version " FFTD_VERSION " listens on %s, with the backend set to %s",
-	         server->config.socket, backend_name(server->config.backend));
+	         server->listener.address.sun_path, backend_name(server->config.backend));
 	hotlist_load(server);
 
 	uv_run(server->loop, UV_RUN_DEFAULT);
 
 	plans_destroy(&server->plans);
 	table_drain(&server->buffers);
+	table_drain(&server->users);
 	uv_loop_close(server->loop);
 	return FFTD_OK;
 }

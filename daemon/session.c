@@ -6,10 +6,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "daemon/group.h"
 #include "daemon/log.h"
 #include "daemon/request.h"
 #include "daemon/server.h"
 #include "proto/memfd.h"
+
+enum {
+	JOBS_PER_TURN = 8
+};
 
 static struct session *session_of(struct link *link)
 {
@@ -19,11 +24,13 @@ static struct session *session_of(struct link *link)
 static void on_received(struct link *link, const ProtobufCMessage *message, int *fd)
 {
 	struct session *session = session_of(link);
+	int64_t start_ns = now_ns();
 
 	if (message)
 		request_handle(session, (const Wire__Request *)message, fd);
 	else if (session->rings)
 		poller_watch(session);
+	turn_spend(session, start_ns);
 }
 
 static void on_ended(struct link *link, int cause)
@@ -52,32 +59,63 @@ static void on_closed(struct link *link)
 	if (session->rings)
 		munmap(session->rings, sizeof(*session->rings));
 	list_remove(&session->node);
+	list_remove(&session->user_node);
+	list_remove(&session->turn_node);
+	charge_release(&session->charge);
+	user_free_if_gone(session->user);
 	free(session);
 }
 
-void session_open(struct server *server, int fd)
+static struct session *session_new(struct server *server, int fd)
 {
 	static const struct link_handler handler = { &wire__request__descriptor, on_received,
 		                                     on_ended, on_closed };
 	struct session *session = calloc(1, sizeof(*session));
 
-	if (!session ||
-	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &session->peer,
-	               &(socklen_t){ sizeof(session->peer) }) < 0 ||
-	    link_open(&session->link, server->loop, fd, &handler) < 0) {
-		free(session);
+	if (!session)
+		return NULL;
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &session->peer,
+	               &(socklen_t){ sizeof(session->peer) }) == 0 &&
+	    (session->user = user_get(server, session->peer.uid)) &&
+	    link_open(&session->link, server->loop, fd, &handler) == 0)
+		return session;
+	if (session->user)
+		user_free_if_gone(session->user);
+	free(session);
+	return NULL;
+}
+
+void session_open(struct server *server, int fd)
+{
+	struct session *session = session_new(server, fd);
+	struct error refusal;
+
+	if (!session) {
 		close(fd);
 		return;
 	}
 	session->server = server;
+	session->connected_ns = now_ns();
 	list_init(&session->node);
+	list_init(&session->user_node);
+	list_init(&session->turn_node);
 	list_init(&session->jobs);
 	list_init(&session->backlog);
 	list_init(&session->ready_node);
 	list_init(&session->polled_node);
 	list_append(&server->sessions, &session->node);
+	list_append(&session->user->sessions, &session->user_node);
 	server->session_count++;
 	log_debug("process %d of user %u connected", session->peer.pid, session->peer.uid);
+	if (charge_make(&session->charge, session->user, CONNECTIONS, 1, &refusal))
+		session_end(session, &refusal, true);
+}
+
+bool session_is_admin(const struct session *session)
+{
+	return session->peer.uid == 0 || session->peer.uid == geteuid() ||
+	       group_has_peer(session->server->config.admin_gid, session->link.channel.fd,
+	                      &session->peer);
 }
 
 void handle_free(struct handle *handle)
@@ -86,7 +124,7 @@ void handle_free(struct handle *handle)
 		handle->plan->handles--;
 		plan_unref(handle->plan);
 	}
-	quota_release(&handle->charge);
+	charge_release(&handle->charge);
 	free(handle);
 }
 
@@ -95,7 +133,6 @@ static void close_if_drained(struct session *session)
 	if (!session->ending || session->job_count || session->link.channel.fd < 0)
 		return;
 	session_answer(session, 0, &session->farewell);
-	list_remove(&session->ready_node);
 	link_close(&session->link);
 }
 
@@ -103,7 +140,8 @@ void session_end(struct session *session, const struct error *why, bool abort)
 {
 	if (!session->ending) {
 		log_line(why->status == FFTD_E_UNAVAILABLE ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO,
-		         "dropping process %d of user %u: %s", session->peer.pid, session->peer.uid,
+		         "dropping process %d (%s) of user %u: %s", session->peer.pid,
+		         *session->program ? session->program : "unnamed", session->peer.uid,
 		         why->text);
 		session->ending = true;
 		session->server->session_count--;
@@ -131,6 +169,13 @@ bool session_reply(struct session *session, Wire__Reply *reply, const struct err
 	return link_send(&session->link, &reply->base, fd);
 }
 
+void session_report(struct session *session, uint64_t id, Wire__Reply body)
+{
+	body.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&wire__reply__descriptor);
+	body.id = id;
+	session_reply(session, &body, NULL, -1);
+}
+
 void session_answer(struct session *session, uint64_t id, const struct error *error)
 {
 	Wire__Reply reply = WIRE__REPLY__INIT;
@@ -152,7 +197,8 @@ void session_answer_job(struct session *session, uint64_t id, bool by_ring,
 void session_submit(struct session *session, const struct ring_job *request, bool by_ring)
 {
 	struct error error;
-	struct job *job = job_new(session, request, &error);
+	int64_t arrived_ns = now_ns();
+	struct job *job = job_new(session, request, arrived_ns, &error);
 
 	if (job) {
 		job->by_ring = by_ring;
@@ -160,12 +206,14 @@ void session_submit(struct session *session, const struct ring_job *request, boo
 	} else {
 		session->server->jobs.failed++;
 		session_answer(session, request->id, &error);
+		if (by_ring)
+			turn_spend(session, arrived_ns);
 	}
 }
 
 void session_job_ended(struct session *session)
 {
-	scheduler_note_room(session);
+	share_offer(session);
 	close_if_drained(session);
 }
 
@@ -199,12 +247,13 @@ enum fftd_status session_open_ring(struct session *session, uint64_t id, struct 
 	return FFTD_OK;
 }
 
-bool session_read_ring(struct session *session, int most)
+bool session_read_ring(struct session *session, bool in_turn)
 {
+	int most = in_turn ? JOBS_PER_TURN : RING_SLOTS;
 	struct ring_job request;
 	int count = 0;
 
-	for (; count < most && !session->ending &&
+	for (; count < most && !session->ending && !(in_turn && session->link.paused) &&
 	       ring_pop(&session->ring_jobs, &request, sizeof(request));
 	     count++) {
 		struct error why;

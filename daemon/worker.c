@@ -46,6 +46,7 @@ static void on_received(struct link *link, const ProtobufCMessage *message, int 
 		poller_wake(worker->server);
 	} else if (notice->body_case == CONTROL__NOTICE__BODY_DEVICE) {
 		snprintf(worker->device, sizeof(worker->device), "%s", notice->device);
+		fleet_note_gpus(worker->server, notice->gpu_count);
 	} else if (notice->body_case == CONTROL__NOTICE__BODY_FAULT) {
 		worker->gave_up = true;
 		worker_lose(worker, notice->fault);
@@ -88,7 +89,7 @@ static int launch(struct worker *worker, const char *program, int fds[4])
 	worker->results.memory = &worker->board->results;
 	if (!worker_brief(worker, *board_fd, *probe_fd))
 		return -EMFILE;
-	worker->pid = process_start(program, sockets[1], worker->server->listener.lock_fd);
+	worker->pid = process_start(program, sockets[1], worker->server->listener.lock.fd);
 	return min64(worker->pid, 0);
 }
 

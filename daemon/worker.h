@@ -57,6 +57,7 @@ struct worker {
 	uint16_t free_slots[RING_SLOTS];
 	int free_count;
 	int pending[ORDER_KINDS];
+	int64_t load_ns;   /* the sum of its jobs' costs */
 	bool in_isolation; /* runs one suspect job and nothing else */
 	bool wants_flush, wants_probe;
 	int64_t heard_ns; /* its latest result, or the order that ended its idleness */

@@ -25,7 +25,8 @@ enum fftd_status {
 	FFTD_E_FAILED = 12,        /* no backend could compute this job */
 	FFTD_E_INPUT_LOST = 13,    /* an FFTD_OVERWRITE job was interrupted half way */
 	FFTD_E_OUTPUT_UNSAFE = 14, /* something may still write the output buffer: free it */
-	FFTD_E_WOULD_BLOCK = 15    /* a stream is full, or has no result yet */
+	FFTD_E_WOULD_BLOCK = 15,   /* a stream is full, or has no result yet */
+	FFTD_E_DEADLINE = 16       /* the job was dropped, since its deadline had passed */
 };
 
 /*

@@ -63,7 +63,7 @@ struct ring_job {
 	uint64_t in_buffer, in_offset;
 	uint64_t out_buffer, out_offset;
 	uint32_t flags;
-	uint32_t reserved;
+	uint32_t deadline_ms;
 	/* An entry that ends here fits in one cache line. */
 	uint64_t second_buffer, second_offset;
 	uint64_t in_imag_buffer, in_imag_offset;

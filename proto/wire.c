@@ -5,7 +5,7 @@
 
 #include "proto/description.h"
 
-static_assert((int)WIRE__CODE__WOULD_BLOCK == (int)FFTD_E_WOULD_BLOCK,
+static_assert((int)WIRE__CODE__DEADLINE == (int)FFTD_E_DEADLINE,
               "wire.Code and enum fftd_status have the same numbers");
 
 /* The structs and the messages have the same fields, so these copy in either direction. */
@@ -65,14 +65,15 @@ enum fftd_status wire_decode(const Wire__Description *message, struct fftd_descr
 	return description_check(d, error);
 }
 
-#define COPY_JOB(to, from)                                                                         \
-	((to)->plan = (from)->plan, (to)->flags = (from)->flags,                                   \
-	 (to)->in_buffer = (from)->in_buffer, (to)->in_offset = (from)->in_offset,                 \
-	 (to)->out_buffer = (from)->out_buffer, (to)->out_offset = (from)->out_offset,             \
-	 (to)->second_buffer = (from)->second_buffer, (to)->second_offset = (from)->second_offset, \
-	 (to)->in_imag_buffer = (from)->in_imag_buffer,                                            \
-	 (to)->in_imag_offset = (from)->in_imag_offset,                                            \
-	 (to)->out_imag_buffer = (from)->out_imag_buffer,                                          \
+#define COPY_JOB(to, from)                                                                   \
+	((to)->plan = (from)->plan, (to)->flags = (from)->flags,                             \
+	 (to)->deadline_ms = (from)->deadline_ms, (to)->in_buffer = (from)->in_buffer,       \
+	 (to)->in_offset = (from)->in_offset, (to)->out_buffer = (from)->out_buffer,         \
+	 (to)->out_offset = (from)->out_offset, (to)->second_buffer = (from)->second_buffer, \
+	 (to)->second_offset = (from)->second_offset,                                        \
+	 (to)->in_imag_buffer = (from)->in_imag_buffer,                                      \
+	 (to)->in_imag_offset = (from)->in_imag_offset,                                      \
+	 (to)->out_imag_buffer = (from)->out_imag_buffer,                                    \
 	 (to)->out_imag_offset = (from)->out_imag_offset)
 
 Wire__Job wire_encode_job(const struct ring_job *job)

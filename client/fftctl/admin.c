@@ -122,6 +122,10 @@ static Wire__Reply__BodyCase answer_to(Wire__Request__BodyCase kind)
 		return WIRE__REPLY__BODY_PLANS;
 	case WIRE__REQUEST__BODY_LIST_EVENTS:
 		return WIRE__REPLY__BODY_EVENTS;
+	case WIRE__REQUEST__BODY_LIST_CLIENTS:
+		return WIRE__REPLY__BODY_CLIENTS;
+	case WIRE__REQUEST__BODY_METRICS:
+		return WIRE__REPLY__BODY_METRICS;
 	default:
 		return WIRE__REPLY__BODY__NOT_SET;
 	}
@@ -161,6 +165,7 @@ static bool greet(struct connection *connection, struct error *error)
 	Wire__Hello hello = WIRE__HELLO__INIT;
 	Wire__Request request = WIRE__REQUEST__INIT;
 
+	hello.program = "fftctl";
 	hello.min_version = PROTOCOL_MIN_VERSION;
 	hello.max_version = PROTOCOL_MAX_VERSION;
 	request.body_case = WIRE__REQUEST__BODY_HELLO;

@@ -12,6 +12,9 @@
 Wire__Reply *admin_ask(const char *socket, Wire__Request__BodyCase kind, Wire__Drill *drill,
                        struct error *error);
 
+/* A message that was left out means the same as an empty one. */
+#define or_empty(type, message) ((message) ? (message) : &(type){ 0 })
+
 /* NULL is allowed. */
 void admin_free(Wire__Reply *reply);
 

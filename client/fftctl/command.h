@@ -41,6 +41,7 @@ struct command {
 };
 
 extern const struct command status_command, plans_command, events_command, health_command;
+extern const struct command clients_command, metrics_command;
 extern const struct command flush_command, reset_command, suspend_command, resume_command;
 extern const struct command fault_command, fft_command, bench_command;
 extern const struct command spectrum_command, spectrogram_command, convolve_command;

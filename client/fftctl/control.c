@@ -22,8 +22,9 @@ static int run_resume(const struct invocation *invocation)
 	return admin_order(invocation->socket, WIRE__REQUEST__BODY_RESUME, NULL);
 }
 
-static const char details[] = "Clients keep their plans and buffers. Only root and the user that\n"
-			      "runs fftd may do this.\n";
+static const char details[] =
+	"Clients keep their plans and buffers. Only root, the user that runs\n"
+	"fftd and the members of its admin_group may do this.\n";
 
 const struct command flush_command = {
 	.name = "flush",

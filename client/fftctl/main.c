@@ -11,9 +11,10 @@
 #include "proto/util.h"
 
 static const struct command *const commands[] = {
-	&status_command,   &health_command,      &plans_command,    &events_command, &fft_command,
-	&spectrum_command, &spectrogram_command, &convolve_command, &bench_command,  &flush_command,
-	&reset_command,    &suspend_command,     &resume_command,   &fault_command,
+	&status_command,      &health_command,   &clients_command, &plans_command,
+	&events_command,      &metrics_command,  &fft_command,     &spectrum_command,
+	&spectrogram_command, &convolve_command, &bench_command,   &flush_command,
+	&reset_command,       &suspend_command,  &resume_command,  &fault_command,
 };
 
 /* What a step of parsing returns unless it has an exit code. */

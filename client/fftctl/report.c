@@ -1,5 +1,6 @@
-/* status, plans and events: what fftd says about itself, for people or as JSON. */
+/* status, plans, clients and events: what fftd says about itself, for people or as JSON. */
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdio.h>
 
 #include "client/fftctl/admin.h"
@@ -12,8 +13,10 @@ enum {
 	OPTION_JSON
 };
 
-/* A message that was left out means the same as an empty one. */
-#define or_empty(type, message) ((message) ? (message) : &(type){ 0 })
+static struct label show_age(uint64_t seconds)
+{
+	return seconds ? show_time(seconds * SECOND) : (struct label){ "0 s" };
+}
 
 static void print_workers(const Wire__Status *status)
 {
@@ -22,12 +25,13 @@ static void print_workers(const Wire__Status *status)
 	for (size_t i = 0; i < status->n_workers; i++) {
 		const Wire__WorkerStatus *worker = status->workers[i];
 
-		say("%-7s  %-8s  %7" PRIu32 "  %10" PRIu64 "  %5" PRIu64 "  %9s  %9s  %s",
+		say("%-7s  %-8s  %7" PRIu32 "  %10" PRIu64 "  %5" PRIu64 "  %9s  %9s  %s%s%s%s",
 		    worker->backend, worker->state, worker->pid, worker->jobs,
 		    or_empty(Wire__CacheCounts, worker->plans)->cached,
 		    show_bytes(worker->scratch_bytes).text,
 		    show_bytes(or_empty(Wire__BufferCounts, worker->buffers)->bytes).text,
-		    worker->device);
+		    worker->device, *worker->gpu ? " (GPU " : "", worker->gpu,
+		    *worker->gpu ? ")" : "");
 	}
 }
 
@@ -41,7 +45,7 @@ static void print_status(const Wire__Reply *reply)
 	say("state       %s", status->state);
 	say("serving     %s%s%s", status->serving, *status->reason ? ": " : "", status->reason);
 	say("daemon      fftd %s, pid %" PRIu32 ", up %s", status->version, status->pid,
-	    status->uptime_s ? show_time(status->uptime_s * SECOND).text : "0 s");
+	    show_age(status->uptime_s).text);
 	say("clients     %" PRIu32 ", holding %" PRIu64 " plans and %" PRIu64 " buffers (%s)",
 	    status->clients, status->plan_handles, buffers->count, show_bytes(buffers->bytes).text);
 	say("jobs        %" PRIu64 " completed (%" PRIu64 " on cuda, %" PRIu64 " on cpu), %" PRIu64
@@ -60,23 +64,60 @@ static void print_status(const Wire__Reply *reply)
 	}
 }
 
+static void print_the_rest(const char *what, size_t listed, uint64_t omitted)
+{
+	if (omitted && listed)
+		say("... and %" PRIu64 " more", omitted);
+	else if (omitted)
+		say("No %s of yours, and %" PRIu64 " of others.", what, omitted);
+	else if (!listed)
+		say("No %s.", what);
+}
+
 static void print_plans(const Wire__Reply *reply)
 {
 	const Wire__PlanList *list = reply->plans;
 
-	if (!list->n_plans) {
-		say("No plans.");
-		return;
-	}
-	say("%7s  %10s  %8s  %8s  %s", "HANDLES", "JOBS", "CUDA", "CPU", "TRANSFORM");
+	if (list->n_plans)
+		say("%7s  %10s  %8s  %8s  %s", "HANDLES", "JOBS", "CUDA", "CPU", "TRANSFORM");
 	for (size_t i = 0; i < list->n_plans; i++) {
 		const Wire__PlanStatus *plan = list->plans[i];
 
 		say("%7" PRIu64 "  %10" PRIu64 "  %8s  %8s  %s", plan->handles, plan->jobs,
 		    show_time(plan->cuda_ns).text, show_time(plan->cpu_ns).text, plan->name);
 	}
-	if (list->omitted)
-		say("... and %" PRIu64 " more", list->omitted);
+	print_the_rest("plans", list->n_plans, list->omitted);
+}
+
+static struct label show_user(uid_t uid)
+{
+	const struct passwd *user = getpwuid(uid);
+	struct label label;
+
+	if (user)
+		snprintf(label.text, sizeof(label.text), "%s", user->pw_name);
+	else
+		snprintf(label.text, sizeof(label.text), "%u", uid);
+	return label;
+}
+
+static void print_clients(const Wire__Reply *reply)
+{
+	const Wire__ClientList *list = reply->clients;
+
+	if (list->n_clients)
+		say("%7s  %-10s  %9s  %5s  %9s  %10s  %10s  %s", "PID", "USER", "CONNECTED",
+		    "PLANS", "MAPPED", "JOBS", "UNFINISHED", "PROGRAM");
+	for (size_t i = 0; i < list->n_clients; i++) {
+		const Wire__ClientStatus *client = list->clients[i];
+
+		say("%7" PRIu32 "  %-10s  %9s  %5" PRIu64 "  %9s  %10" PRIu64 "  %10" PRIu64 "  %s",
+		    client->pid, show_user(client->uid).text, show_age(client->connected_s).text,
+		    client->plan_handles,
+		    show_bytes(or_empty(Wire__BufferCounts, client->buffers)->bytes).text,
+		    client->jobs_completed, client->jobs_unfinished, client->program);
+	}
+	print_the_rest("clients", list->n_clients, list->omitted);
 }
 
 static struct label show_date(uint64_t ms)
@@ -139,6 +180,11 @@ static int run_plans(const struct invocation *invocation)
 	return report(invocation, WIRE__REQUEST__BODY_LIST_PLANS, print_plans);
 }
 
+static int run_clients(const struct invocation *invocation)
+{
+	return report(invocation, WIRE__REQUEST__BODY_LIST_CLIENTS, print_clients);
+}
+
 static int run_events(const struct invocation *invocation)
 {
 	return report(invocation, WIRE__REQUEST__BODY_LIST_EVENTS, print_events);
@@ -158,9 +204,18 @@ const struct command plans_command = {
 	.summary = "List the transforms that fftd knows, most recently used first",
 	.details =
 		"In a transform's name, [16] is a batch axis, 1000:1024 an axis that is padded or\n"
-		"cropped from 1000 to 1024 points, and 1024h the halved axis of a real one.\n",
+		"cropped from 1000 to 1024 points, and 1024h the halved axis of a real one.\n"
+		"Only an administrator sees the plans of other users.\n",
 	.options = { [OPTION_JSON] = { "--json", NULL, json_help } },
 	.run = run_plans,
+};
+
+const struct command clients_command = {
+	.name = "clients",
+	.summary = "List the connected programs, with what they hold and have run",
+	.details = "Only an administrator sees the clients of other users.\n",
+	.options = { [OPTION_JSON] = { "--json", NULL, json_help } },
+	.run = run_clients,
 };
 
 const struct command events_command = {

@@ -5,28 +5,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
-#include <wctype.h>
 
+#include "proto/printable.h"
 #include "proto/util.h"
-
-static void put_printable(FILE *stream, const char *text)
-{
-	for (size_t left = strlen(text); left;) {
-		mbstate_t state = { 0 };
-		wchar_t character;
-		size_t bytes = mbrtowc(&character, text, left, &state);
-
-		if (bytes <= left && iswprint(character)) {
-			fwrite(text, 1, bytes, stream);
-		} else {
-			fprintf(stream, "\\x%02x", (unsigned char)*text);
-			bytes = 1;
-		}
-		text += bytes;
-		left -= bytes;
-	}
-}
 
 __attribute__((format(printf, 2, 0))) static void put_line(FILE *stream, const char *format,
                                                            va_list arguments)

@@ -184,10 +184,14 @@ struct fftd_memory {
 	uint64_t bytes;
 };
 
-/* The arrays of a job that has more than two. Start from a zeroed struct. */
+/* A job that has more than two arrays, or a deadline. Start from a zeroed struct. */
 struct fftd_arrays {
-	uint32_t size;     /* sizeof(struct fftd_arrays) */
-	uint32_t reserved; /* 0 */
+	uint32_t size; /* sizeof(struct fftd_arrays) */
+	/*
+	 * A job that is not done this long after the call is dropped, as by fftd_cancel(), and
+	 * gives FFTD_E_DEADLINE. That answer comes once nothing can write its output. 0: none.
+	 */
+	uint32_t deadline_ms;
 	struct fftd_memory in, out;
 	struct fftd_memory second;            /* with FFTD_TWO_INPUTS */
 	struct fftd_memory in_imag, out_imag; /* with FFTD_SPLIT_INPUT and FFTD_SPLIT_OUTPUT */

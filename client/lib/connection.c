@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -121,6 +122,7 @@ bool connection_is_dead(const struct connection *connection)
 static enum fftd_status dial(struct fftd_client *client, struct error *error)
 {
 	struct connection *connection = &client->connection;
+	char program[64];
 	Wire__Hello hello = WIRE__HELLO__INIT;
 	Wire__Request request = { .body_case = WIRE__REQUEST__BODY_HELLO, .hello = &hello };
 
@@ -137,6 +139,8 @@ static enum fftd_status dial(struct fftd_client *client, struct error *error)
 	connection->state = CONNECTION_GREETING;
 	connection->heard_ns = now_ns();
 	connection->max_jobs = 1; /* until fftd says */
+	snprintf(program, sizeof(program), "%s", program_invocation_short_name);
+	hello.program = program;
 	hello.min_version = PROTOCOL_MIN_VERSION;
 	hello.max_version = PROTOCOL_MAX_VERSION;
 	hello.features = connection->wants_ring ? WIRE__FEATURE__FEATURE_RING : 0;
@@ -281,7 +285,10 @@ static void take_reply(struct fftd_client *client, const Wire__Reply *reply, int
 
 	if (error)
 		error_set(&refusal, (enum fftd_status)reply->code, "%s", reply->error);
-	if (reply->id == 0)
+	if (reply->id == 0 && connection->state == CONNECTION_GREETING &&
+	    reply->code == WIRE__CODE__LIMIT)
+		give_up(client, error);
+	else if (reply->id == 0)
 		connection->said_farewell = true;
 	else if (reply->id == connection->hello_id)
 		take_welcome(client, reply, error);

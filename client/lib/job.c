@@ -12,6 +12,8 @@ enum {
 	MAX_LOSSES = 32 /* beyond this, the job may be what brings fftd down */
 };
 
+static const struct error late = { FFTD_E_DEADLINE, "the job's deadline has passed" };
+
 /* ---- Making a job ---- */
 
 static enum fftd_status locate(struct fftd_client *client, const struct plan *plan, enum side side,
@@ -100,7 +102,10 @@ struct job *job_new(struct fftd_client *client, const struct job_request *reques
                     struct error *error)
 {
 	struct job draft = { .plan = plan_find(client, request->plan, error),
-		             .flags = request->flags },
+		             .flags = request->flags,
+		             .deadline_ns = request->deadline_ms
+		                                    ? now_ns() + request->deadline_ms * MILLISECOND
+		                                    : NEVER },
 		   *job;
 	bool staged[SIDES];
 
@@ -237,6 +242,14 @@ static void on_answer(struct fftd_client *client, struct call *call, const struc
 		job_fail(client, job, error);
 }
 
+/* What fftd is told: rounded up, and never the 0 that stands for no deadline. */
+static uint32_t time_left_ms(const struct job *job)
+{
+	if (job->deadline_ns == NEVER)
+		return 0;
+	return max64(divide_up(job->deadline_ns - now_ns(), MILLISECOND), 1);
+}
+
 static bool send_piece(struct fftd_client *client, struct piece *piece)
 {
 	const struct job *job = piece->job;
@@ -268,6 +281,7 @@ static bool send_piece(struct fftd_client *client, struct piece *piece)
 		.out_buffer = ids[SIDE_OUT],
 		.out_offset = offsets[SIDE_OUT],
 		.flags = job->flags,
+		.deadline_ms = time_left_ms(job),
 		.second_buffer = ids[SIDE_SECOND],
 		.second_offset = offsets[SIDE_SECOND],
 		.in_imag_buffer = ids[SIDE_IN_IMAG],
@@ -320,6 +334,12 @@ static bool uses_unsafe_buffer(const struct job *job)
 	return false;
 }
 
+static bool is_too_late_to_send(const struct job *job)
+{
+	return job->deadline_ns != NEVER && (job->counts[PIECE_NEW] || job->counts[PIECE_LOADED]) &&
+	       now_ns() > job->deadline_ns;
+}
+
 bool job_step(struct fftd_client *client, struct job *job)
 {
 	static const struct error exhausted = { FFTD_E_NO_MEMORY, "out of memory or descriptors" };
@@ -338,6 +358,8 @@ bool job_step(struct fftd_client *client, struct job *job)
 	}
 	if (uses_unsafe_buffer(job))
 		job_fail(client, job, &unsafe);
+	else if (is_too_late_to_send(job))
+		job_fail(client, job, &late);
 	else if ((piece = first_piece(job, PIECE_LOADED)) && may_send(client, job)) {
 		if (!send_piece(client, piece))
 			job_fail(client, job, &exhausted);
@@ -374,14 +396,26 @@ void job_fail(struct fftd_client *client, struct job *job, const struct error *e
 }
 
 /* Whether an overwriting job has begun is known to fftd alone, so its answer stands. */
+static bool is_up_to_fftd(const struct job *job)
+{
+	return (job->flags & FFTD_OVERWRITE) &&
+	       (job->counts[PIECE_SENT] || job->counts[PIECE_LOST]);
+}
+
 void job_cancel(struct fftd_client *client, struct job *job)
 {
 	static const struct error cancelled = { FFTD_E_CANCELLED, "the job was cancelled" };
 
-	if ((job->flags & FFTD_OVERWRITE) && (job->counts[PIECE_SENT] || job->counts[PIECE_LOST]))
+	if (is_up_to_fftd(job))
 		recall_pieces(client, job);
 	else if (!is_computed(job))
 		job_fail(client, job, &cancelled);
+}
+
+void job_expire(struct fftd_client *client, struct job *job)
+{
+	if (!is_up_to_fftd(job) && !is_computed(job))
+		job_fail(client, job, &late);
 }
 
 /* ---- When fftd goes away ---- */

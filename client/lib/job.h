@@ -31,6 +31,7 @@ struct job {
 	struct plan *plan;
 	const struct route *route;
 	uint32_t flags;
+	int64_t deadline_ns;
 	struct job_side {
 		char *memory;
 		int64_t bytes;
@@ -58,7 +59,7 @@ struct job {
 struct job_request {
 	uint64_t plan;
 	struct fftd_memory memory[SIDES];
-	uint32_t flags;
+	uint32_t flags, deadline_ms;
 };
 
 struct job *job_new(struct fftd_client *client, const struct job_request *request,
@@ -80,6 +81,9 @@ bool job_is_over(const struct job *job);
 /* The first failure is the one that counts. */
 void job_fail(struct fftd_client *client, struct job *job, const struct error *error);
 void job_cancel(struct fftd_client *client, struct job *job);
+
+/* For a job whose deadline has passed. */
+void job_expire(struct fftd_client *client, struct job *job);
 
 void job_connection_lost(struct job *job, bool said_farewell);
 void job_connection_restored(struct fftd_client *client, struct job *job);

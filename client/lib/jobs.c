@@ -15,7 +15,7 @@ enum {
 
 void jobs_init(struct jobs *jobs)
 {
-	*jobs = (struct jobs){ .ready_fd = -1 };
+	*jobs = (struct jobs){ .deadline_ns = NEVER, .ready_fd = -1 };
 	list_init(&jobs->unfinished);
 	list_init(&jobs->queued);
 	list_init(&jobs->started);
@@ -63,6 +63,7 @@ static void enqueue(struct fftd_client *client, struct job *job)
 	list_for_each (earlier, &jobs->unfinished, struct job, order_node)
 		job->blockers += conflict(earlier, job);
 	list_append(&jobs->unfinished, &job->order_node);
+	jobs->deadline_ns = min64(jobs->deadline_ns, job->deadline_ns);
 	if (!job->blockers)
 		list_append(&jobs->queued, &job->node);
 }
@@ -155,10 +156,31 @@ static bool advance(struct fftd_client *client, struct job *own)
 	return false;
 }
 
+static void expire_late_jobs(struct fftd_client *client)
+{
+	struct jobs *jobs = &client->jobs;
+	int64_t now = jobs->deadline_ns == NEVER ? 0 : now_ns();
+
+	if (now < jobs->deadline_ns)
+		return;
+	jobs->deadline_ns = NEVER;
+	list_for_each (job, &jobs->unfinished, struct job, order_node) {
+		if (now < job->deadline_ns) {
+			jobs->deadline_ns = min64(jobs->deadline_ns, job->deadline_ns);
+		} else {
+			job_expire(client, job);
+			start_if_failed(jobs, job);
+		}
+	}
+}
+
+/* A job that fftd finished in time is not late for being collected late, so replies come first. */
 void jobs_work(struct fftd_client *client, struct job *own, int64_t until_ns)
 {
-	if (!advance(client, own))
-		connection_pump(client, until_ns);
+	if (advance(client, own))
+		return;
+	connection_pump(client, min64(until_ns, client->jobs.deadline_ns));
+	expire_late_jobs(client);
 }
 
 /* Takes in the replies that have come, and does all that needs no waiting. */
@@ -313,19 +335,20 @@ static enum fftd_status run_arrays(struct fftd_client *client, fftd_plan plan,
 	    read_sized(&a, sizeof(a), offsetof(struct fftd_arrays, out_imag) + sizeof(a.out_imag),
 	               arrays, "fftd_arrays"))
 		return thread_error()->status;
-	if (a.reserved)
-		return fail(thread_error(), FFTD_E_INVALID,
-		            "the reserved field of the arrays is not 0");
 	return run(client,
-	           &(struct job_request){
-			   plan, { a.in, a.out, a.second, a.in_imag, a.out_imag }, flags },
+	           &(struct job_request){ plan,
+	                                  { a.in, a.out, a.second, a.in_imag, a.out_imag },
+	                                  flags,
+	                                  a.deadline_ms },
 	           handle);
 }
 
 enum fftd_status fftd_execute(struct fftd_client *client, fftd_plan plan, const void *in,
                               uint64_t in_bytes, void *out, uint64_t out_bytes, uint32_t flags)
 {
-	struct job_request request = { plan, { { in, in_bytes }, { out, out_bytes } }, flags };
+	struct job_request request = { plan,
+		                       { { in, in_bytes }, { out, out_bytes } },
+		                       .flags = flags };
 
 	return require(client) ?: run(client, &request, NULL);
 }
@@ -334,7 +357,9 @@ enum fftd_status fftd_submit(struct fftd_client *client, fftd_plan plan, const v
                              uint64_t in_bytes, void *out, uint64_t out_bytes, uint32_t flags,
                              fftd_job *job)
 {
-	struct job_request request = { plan, { { in, in_bytes }, { out, out_bytes } }, flags };
+	struct job_request request = { plan,
+		                       { { in, in_bytes }, { out, out_bytes } },
+		                       .flags = flags };
 
 	return require(client) ?: require(job) ?: run(client, &request, job);
 }

@@ -15,7 +15,8 @@ struct jobs {
 	struct table submitted;
 	int started_count;
 	int64_t staging_bytes;
-	int ready_fd; /* an eventfd that mirrors `finished`, or -1 */
+	int64_t deadline_ns; /* no unfinished job has an earlier one that is still to be acted on */
+	int ready_fd;        /* an eventfd that mirrors `finished`, or -1 */
 };
 
 void jobs_init(struct jobs *jobs);

@@ -48,6 +48,7 @@ const char *fftd_status_name(enum fftd_status status)
 		NAME(FFTD_E_INPUT_LOST),
 		NAME(FFTD_E_OUTPUT_UNSAFE),
 		NAME(FFTD_E_WOULD_BLOCK),
+		NAME(FFTD_E_DEADLINE),
 	};
 
 	return (unsigned)status < ARRAY_SIZE(names) ? names[status] : "an unknown status";

@@ -14,6 +14,7 @@
 
 struct traits {
 	char device[128];
+	int gpu_count; /* that it could have chosen from */
 	/* Across a link: memory is pinned, chunks are copied, and planning may stall everything. */
 	bool discrete;
 	bool wakes; /* raises the wake descriptor when a lane is done */
@@ -73,6 +74,7 @@ struct operands {
 enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct traits *traits,
                               struct error *error);
 void backend_close(void);
+void backend_enter_thread(void); /* before another thread calls anything else */
 
 struct verdict backend_judge(int code);
 extern const int backend_no_memory; /* a code that calls for REMEDY_FREE_MEMORY */
@@ -91,6 +93,9 @@ void backend_unplan(struct backend_plan *plan);
 int backend_step(int lane, const struct step *step, const struct operands *operands);
 int backend_commit(int lane);
 int backend_poll(int lane, int64_t age_ns, bool *done);
+
+/* Of a chunk that is done, on a bulk lane of a discrete device: the time not spent on the link. */
+int64_t backend_compute_ns(int lane);
 
 /* After a failure: waits until the lane can no longer touch memory. */
 int backend_drain(int lane);

@@ -1,5 +1,7 @@
 #include "daemon/worker/chores.h"
 
+#include "daemon/worker/backend.h"
+
 static struct chore *next_chore(struct chores *chores)
 {
 	struct chore *chore;
@@ -16,6 +18,7 @@ static void *do_chores(void *argument)
 {
 	struct chores *chores = argument;
 
+	backend_enter_thread();
 	pthread_mutex_lock(&chores->lock);
 	for (struct chore *chore; (chore = next_chore(chores));) {
 		pthread_mutex_unlock(&chores->lock);

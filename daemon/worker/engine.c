@@ -185,9 +185,8 @@ static void poll_lanes(struct engine *engine)
 {
 	list_for_each (lane, &engine->lanes.busy, struct lane, node) {
 		struct task *task = lane->task;
-		int64_t age_ns = engine->now_ns - lane->started_ns;
 		bool done = false;
-		int code = backend_poll(lane->index, age_ns, &done);
+		int code = backend_poll(lane->index, engine->now_ns - lane->started_ns, &done);
 
 		if (done)
 			code = drill_code(WIRE__DRILL__PRIMITIVE__POLL);
@@ -196,7 +195,7 @@ static void poll_lanes(struct engine *engine)
 		else if (!done)
 			continue;
 		lane_vacate(&engine->lanes, lane);
-		task_chunk_ended(engine, task, code, age_ns);
+		task_chunk_ended(engine, task, lane, code);
 		engine->progressed = true;
 	}
 }

@@ -55,6 +55,7 @@ static bool start(struct engine *engine, struct task *task, struct lane *lane,
                   const struct stage *stage, const struct chunk *chunk)
 {
 	lane->started_ns = engine->now_ns;
+	task->began_ns = task->began_ns ?: engine->now_ns;
 	lane->chunk_bytes = stage->chunk_bytes;
 	/* It may have to wait for the chunks that are already running. */
 	lane->due_ns =

@@ -32,6 +32,7 @@ static void set_up(struct worker *worker, const Control__Setup *setup, int board
 	engine_open(engine, setup, worker->wake_fd);
 	notice.body_case = CONTROL__NOTICE__BODY_DEVICE;
 	notice.device = engine->traits.device;
+	notice.gpu_count = engine->traits.gpu_count;
 	channel_send(&worker->channel, &notice.base, -1);
 }
 

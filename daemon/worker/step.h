@@ -160,4 +160,9 @@ struct step {
 	};
 };
 
+static inline bool step_touches_a_side(const struct step *step)
+{
+	return place_is_side(step->from.place) || place_is_side(step->to.place);
+}
+
 #endif

@@ -19,6 +19,11 @@ static void release_device(struct task *task)
 	block_release(&task->sums);
 }
 
+static bool transfers(const struct engine *engine, const struct task *task)
+{
+	return engine->traits.discrete && !task->recipe->express;
+}
+
 static void finish(struct engine *engine, struct task *task, enum outcome outcome,
                    const char *cause)
 {
@@ -29,6 +34,11 @@ static void finish(struct engine *engine, struct task *task, enum outcome outcom
 		.wrote = task->wrote,
 	};
 
+	if (outcome == OUTCOME_DONE && task->began_ns) {
+		result.running_ns = result.compute_ns = engine->now_ns - task->began_ns;
+		if (transfers(engine, task)) /* its chunks may have been computed side by side */
+			result.compute_ns = min64(task->compute_ns, result.running_ns);
+	}
 	if (cause)
 		snprintf(result.cause, sizeof(result.cause), "%s", cause);
 	engine_post(engine, &result);
@@ -177,7 +187,7 @@ static void restart(struct engine *engine, struct task *task)
 	task->ready = task->frugal = false;
 	task->cold = true;
 	task->stage = 0;
-	task->next_chunk = 0;
+	task->next_chunk = task->began_ns = task->compute_ns = 0;
 	task->setback = 0;
 	engine->progressed = true;
 }
@@ -325,18 +335,20 @@ void task_advance(struct engine *engine, struct task *task)
 		task_issue_chunk(engine, task, stage);
 }
 
-void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_t busy_ns)
+void task_chunk_ended(struct engine *engine, struct task *task, const struct lane *lane, int code)
 {
 	task->in_flight--;
 	if (code) {
 		task->setback = code;
 		task->torn = true;
 	}
+	if (!task->setback && transfers(engine, task))
+		task->compute_ns += backend_compute_ns(lane->index);
 	if (!task->setback && task->resident)
 		task->resident->filled = true; /* by the first chunk, at the latest */
 	if (!task->setback && engine->traits.tunes && task->order.kind == ORDER_JOB)
 		for (int i = 0; i < task->plan_count; i++)
-			cache_credit(task->plans[i], busy_ns);
+			cache_credit(task->plans[i], engine->now_ns - lane->started_ns);
 	if (!task->setback && !current_stage(task))
 		finish(engine, task, OUTCOME_DONE, NULL);
 }

@@ -35,6 +35,8 @@ struct task {
 	bool cold, wrote;
 	int stage, in_flight;
 	int64_t next_chunk, chunks_issued;
+	int64_t began_ns;   /* its first chunk */
+	int64_t compute_ns; /* of all chunks, if they cross a link in steps of their own */
 
 	int setback; /* a backend code */
 	bool torn;   /* a chunk failed half way */
@@ -47,7 +49,7 @@ void task_begin(struct engine *engine, struct task *task, const struct order *or
 
 /* Hands out at most one chunk. Either of these may end the task. */
 void task_advance(struct engine *engine, struct task *task);
-void task_chunk_ended(struct engine *engine, struct task *task, int code, int64_t busy_ns);
+void task_chunk_ended(struct engine *engine, struct task *task, const struct lane *lane, int code);
 
 /* In issue.c. Does nothing if no lane is free, and sets `setback` if it fails. */
 void task_issue_chunk(struct engine *engine, struct task *task, const struct stage *stage);

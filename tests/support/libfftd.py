@@ -116,7 +116,7 @@ class Memory(Structure):
 
 class Arrays(Sized):
     _fields_ = [
-        *_fields(c_uint32, "size reserved"),
+        *_fields(c_uint32, "size deadline_ms"),
         *_fields(Memory, "input output second input_imag output_imag"),
     ]
 

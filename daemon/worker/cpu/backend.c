@@ -17,6 +17,10 @@
 
 const int backend_no_memory = ENOMEM;
 
+enum {
+	IMITATED_GPUS = 2
+};
+
 static bool imitating;
 static _Atomic bool context_lost;
 
@@ -26,8 +30,12 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 	int threads = setup->streams;
 
 	imitating = setup->as_gpu;
+	if (imitating && (strlen(setup->gpu) != 1 || *setup->gpu - '0' >= IMITATED_GPUS))
+		return fail(error, FFTD_E_UNAVAILABLE, "there is no imitation of GPU %s",
+		            setup->gpu);
 	if (imitating) {
 		*traits = gpu_traits(setup);
+		traits->gpu_count = IMITATED_GPUS;
 		traits->express_bytes = min64(traits->express_bytes, setup->chunk_bytes / 4);
 	} else {
 		/* With three lanes for each thread, none waits for the engine between chunks. */
@@ -59,6 +67,11 @@ void backend_close(void)
 {
 	pool_close();
 	compute_close();
+}
+
+void backend_enter_thread(void)
+{
+	/* FFTW keeps nothing for each thread. */
 }
 
 struct verdict backend_judge(int code)
@@ -121,6 +134,11 @@ int backend_poll(int lane, int64_t age_ns, bool *done)
 	(void)age_ns;
 	*done = pool_is_done(lane);
 	return 0;
+}
+
+int64_t backend_compute_ns(int lane)
+{
+	return pool_compute_ns(lane);
 }
 
 int backend_drain(int lane)

@@ -27,6 +27,7 @@ struct queue {
 	struct list node;
 	struct call *calls;
 	int count, capacity;
+	int64_t compute_ns;
 	_Atomic bool committed;
 };
 
@@ -36,7 +37,7 @@ static struct {
 	struct list waiting;
 	_Atomic int waiting_count;
 	int64_t poll_ns, large_bytes;
-	bool stopping;
+	bool timed, stopping;
 	int wake_fd;
 	struct queue *lanes;
 	int lane_count;
@@ -48,8 +49,14 @@ static struct {
 
 static void run(struct queue *queue)
 {
-	for (int i = 0; i < queue->count; i++)
-		compute_step(queue->calls[i].step, &queue->calls[i].operands);
+	queue->compute_ns = 0;
+	for (const struct call *call = queue->calls; call < queue->calls + queue->count; call++) {
+		int64_t start_ns = pool.timed && !step_touches_a_side(call->step) ? now_ns() : 0;
+
+		compute_step(call->step, &call->operands);
+		if (start_ns)
+			queue->compute_ns += now_ns() - start_ns;
+	}
 	queue->count = 0;
 }
 
@@ -102,6 +109,7 @@ int pool_open(int lanes, const Control__Setup *setup, int wake_fd)
 {
 	int threads = setup->streams;
 
+	pool.timed = setup->as_gpu;
 	pool.poll_ns = setup->poll_ns;
 	pool.large_bytes = setup->chunk_bytes / 2;
 	list_init(&pool.waiting);
@@ -188,6 +196,11 @@ void pool_commit(int lane)
 bool pool_is_done(int lane)
 {
 	return !pool.lanes[lane].committed;
+}
+
+int64_t pool_compute_ns(int lane)
+{
+	return pool.lanes[lane].compute_ns;
 }
 
 void pool_drain(int lane)

@@ -14,6 +14,7 @@ void pool_commit(int lane);
 bool pool_is_done(int lane);
 
 /* Forgets the lane's steps if they were not committed, and waits for them if they were. */
+int64_t pool_compute_ns(int lane);
 void pool_drain(int lane);
 
 #endif

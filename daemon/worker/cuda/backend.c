@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "daemon/worker/cuda/device.h"
 #include "daemon/worker/cuda/fft.h"
 #include "daemon/worker/cuda/kernels.h"
 #include "daemon/worker/cuda/verdict.h"
@@ -28,6 +29,9 @@ struct queue {
 	cudaStream_t stream;
 	cudaStream_t current; /* which has the chunk's latest step */
 	cudaEvent_t handover;
+	/* On a bulk lane, these enclose the chunk's steps that do not cross the link. */
+	cudaEvent_t began, ended;
+	bool computing, computed;
 	int64_t query_age_ns;
 };
 
@@ -57,7 +61,8 @@ static int open_lane(struct queue *queue, const struct queue *mapped, int priori
 {
 	*queue = (struct queue){ .reached_address = (uintptr_t)&mapped->reached };
 	return cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking, priority)
-	               ?: cudaEventCreateWithFlags(&queue->handover, cudaEventDisableTiming);
+	               ?: cudaEventCreateWithFlags(&queue->handover, cudaEventDisableTiming)
+ ?: cudaEventCreate(&queue->began) ?: cudaEventCreate(&queue->ended);
 }
 
 static int open_lanes(const struct traits *traits)
@@ -98,25 +103,19 @@ static void choose_queues(const struct traits *traits)
 enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct traits *traits,
                               struct error *error)
 {
-	struct cudaDeviceProp properties;
-	int driver = 0;
-
 	(void)wake_fd;
 	*traits = gpu_traits(setup);
 	choose_queues(traits);
-	if (cudaDriverGetVersion(&driver) || driver == 0)
-		return fail(error, FFTD_E_UNAVAILABLE, "no NVIDIA driver is installed");
+	if (device_choose(setup->gpu, traits, error))
+		return error->status;
 
-	int code = cudaSetDevice(0);
+	int code = find_write_value();
 
-	code = code ?: (int)cudaGetDeviceProperties(&properties, 0);
-	code = code ?: find_write_value();
 	code = code ?: open_lanes(traits);
 	code = code ?: (int)load_move_kernels();
 	code = code ?: (int)load_map_kernels();
 	if (code)
 		return fail(error, FFTD_E_UNAVAILABLE, "%s (%d)", cudaGetErrorString(code), code);
-	snprintf(traits->device, sizeof(traits->device), "%.100s", properties.name);
 	return FFTD_OK;
 }
 
@@ -125,6 +124,8 @@ void backend_close(void)
 	for (int i = 0; i < cuda.count; i++) {
 		cudaStreamDestroy(cuda.lanes[i].stream);
 		cudaEventDestroy(cuda.lanes[i].handover);
+		cudaEventDestroy(cuda.lanes[i].began);
+		cudaEventDestroy(cuda.lanes[i].ended);
 	}
 	cudaStreamDestroy(cuda.inward);
 	cudaStreamDestroy(cuda.outward);
@@ -190,12 +191,36 @@ static cudaStream_t stream_for(int lane, const struct step *step)
 	return step->kind == STEP_COPY ? cuda.outward : cuda.lanes[lane].stream;
 }
 
+static int start_clock(struct queue *queue)
+{
+	bool running = queue->computed;
+
+	queue->computing = queue->computed = true;
+	return running ? 0 : settled(cudaEventRecord(queue->began, queue->stream));
+}
+
+static int stop_clock(struct queue *queue)
+{
+	bool running = queue->computing;
+
+	queue->computing = false;
+	return running ? settled(cudaEventRecord(queue->ended, queue->stream)) : 0;
+}
+
 int backend_step(int lane, const struct step *step, const struct operands *operands)
 {
+	struct queue *queue = &cuda.lanes[lane];
 	cudaStream_t stream = stream_for(lane, step);
-	bool crosses_link = place_is_side(step->from.place) || place_is_side(step->to.place);
-	int code = continue_on(&cuda.lanes[lane], stream);
+	bool crosses_link = step_touches_a_side(step);
 
+	if (!queue->current)
+		queue->computing = queue->computed = false;
+
+	int code = crosses_link ? stop_clock(queue) : 0;
+
+	code = code ?: continue_on(queue, stream);
+	if (!code && !crosses_link && lane >= cuda.express_count)
+		code = start_clock(queue);
 	if (code)
 		return code;
 	switch (step->kind) {
@@ -217,7 +242,7 @@ int backend_step(int lane, const struct step *step, const struct operands *opera
 int backend_commit(int lane)
 {
 	struct queue *queue = &cuda.lanes[lane];
-	int code = continue_on(queue, queue->stream);
+	int code = stop_clock(queue) ?: continue_on(queue, queue->stream);
 
 	if (code)
 		return code;
@@ -239,6 +264,16 @@ int backend_poll(int lane, int64_t age_ns, bool *done)
 	cudaError_t state = cudaStreamQuery(queue->stream);
 
 	return state == cudaErrorNotReady ? 0 : settled(state);
+}
+
+int64_t backend_compute_ns(int lane)
+{
+	const struct queue *queue = &cuda.lanes[lane];
+	float ms;
+
+	if (!queue->computed || settled(cudaEventElapsedTime(&ms, queue->began, queue->ended)))
+		return 0;
+	return (int64_t)((double)ms * MILLISECOND);
 }
 
 int backend_drain(int lane)

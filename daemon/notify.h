@@ -1,0 +1,26 @@
+/* What fftd tells systemd. Without NOTIFY_SOCKET, none of it goes anywhere. */
+#ifndef DAEMON_NOTIFY_H
+#define DAEMON_NOTIFY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct server;
+
+struct notifier {
+	bool said_ready;
+	int64_t watchdog_ns, fed_ns; /* 0 without a watchdog */
+	int64_t status_ns;
+	char status[512];
+};
+
+void notify_init(struct notifier *notifier);
+
+/* Sends what is due of READY, STATUS and WATCHDOG. Being run by the loop, it vouches for that. */
+void notify_tend(struct server *server, int64_t now_ns);
+
+/* The next notify_tend() says that the reload is over. */
+void notify_reloading(struct notifier *notifier);
+void notify_stopping(void);
+
+#endif
