@@ -9,4 +9,4 @@ $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/client/examples/%.o $(BUILD)/libf
 	$(LINK) -o $@ $< $(LIBFFTD) -lm
 
 demo: $(call built,$(PROGRAMS) $(EXAMPLES))
-	@client/examples/demo $(BUILD)
+	$(BUILD)/fftctl run -- sh -c '$(BUILD)/examples/hello && echo && $(BUILD)/fftctl status'

@@ -107,12 +107,22 @@ bool option_choice(const struct invocation *invocation, int option, const char *
 	       command_choice(command, command->options[option].name, text, names, count, index);
 }
 
-void command_print_help(const struct command *command)
+static void print_usage(const struct command *command)
 {
+	if (command->takes_program) {
+		printf("Usage: fftctl %s [OPTION...] [--] %s\n", command->name, command->operands);
+		return;
+	}
 	printf("Usage: fftctl [--socket PATH] %s", command->name);
 	if (command->operands)
 		printf(" %s", command->operands);
-	printf("%s\n\n%s.\n", command->options[0].name ? " [OPTION...]" : "", command->summary);
+	printf("%s\n", command->options[0].name ? " [OPTION...]" : "");
+}
+
+void command_print_help(const struct command *command)
+{
+	print_usage(command);
+	printf("\n%s.\n", command->summary);
 	for (int i = 0; i < MAX_OPTIONS && command->options[i].name; i++) {
 		const struct command_option *option = &command->options[i];
 		char synopsis[64];

@@ -28,12 +28,14 @@ struct invocation {
 	const char *socket;                 /* NULL: the default */
 	const char *operands[MAX_OPERANDS]; /* NULL where left out */
 	const char *options[MAX_OPTIONS];   /* in the command's order; NULL where left out */
+	char **program;                     /* with its arguments, and a NULL after them */
 };
 
 struct command {
 	const char *name;
 	const char *operands; /* as --help shows them */
 	int min_operands, max_operands;
+	bool takes_program; /* the first operand and all after it are a command line of their own */
 	const char *summary;
 	const char *details; /* whole lines, or NULL */
 	struct command_option options[MAX_OPTIONS];
@@ -43,7 +45,7 @@ struct command {
 extern const struct command status_command, plans_command, events_command, health_command;
 extern const struct command clients_command, metrics_command;
 extern const struct command flush_command, reset_command, suspend_command, resume_command;
-extern const struct command fault_command, fft_command, bench_command;
+extern const struct command fault_command, fft_command, bench_command, run_command;
 extern const struct command spectrum_command, spectrogram_command, convolve_command;
 
 /* Explains a mistake on the command line, and returns EXIT_USAGE. `command` may be NULL. */

@@ -11,10 +11,11 @@
 #include "proto/util.h"
 
 static const struct command *const commands[] = {
-	&status_command,      &health_command,   &clients_command, &plans_command,
-	&events_command,      &metrics_command,  &fft_command,     &spectrum_command,
-	&spectrogram_command, &convolve_command, &bench_command,   &flush_command,
-	&reset_command,       &suspend_command,  &resume_command,  &fault_command,
+	&status_command,   &health_command,      &clients_command,  &plans_command,
+	&events_command,   &metrics_command,     &run_command,      &fft_command,
+	&spectrum_command, &spectrogram_command, &convolve_command, &bench_command,
+	&flush_command,    &reset_command,       &suspend_command,  &resume_command,
+	&fault_command,
 };
 
 /* What a step of parsing returns unless it has an exit code. */
@@ -116,7 +117,7 @@ static int run(char **words)
 	struct invocation invocation = { 0 };
 	bool options_ended = false;
 
-	for (; *words; words++) {
+	for (; *words && !invocation.program; words++) {
 		int result = GO_ON;
 
 		if (!options_ended && strcmp(*words, "--") == 0)
@@ -125,6 +126,8 @@ static int run(char **words)
 			result = take_option(&invocation, &words);
 		else if (!invocation.command)
 			result = take_command(&invocation, *words);
+		else if (invocation.command->takes_program)
+			invocation.program = words;
 		else
 			result = take_operand(&invocation, *words);
 		if (result != GO_ON)
@@ -135,7 +138,8 @@ static int run(char **words)
 
 	if (!command)
 		return misuse(NULL, "no command given");
-	if (command->min_operands && !invocation.operands[command->min_operands - 1])
+	if ((command->takes_program && !invocation.program) ||
+	    (command->min_operands && !invocation.operands[command->min_operands - 1]))
 		return misuse(command, "%s needs %s", command->name, command->operands);
 	return command->run(&invocation);
 }
