@@ -11,6 +11,7 @@
 #include "daemon/group.h"
 #include "daemon/log.h"
 #include "proto/address.h"
+#include "proto/machine.h"
 #include "proto/util.h"
 
 #define MINUTE (60 * SECOND)

@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "proto/machine.h"
 #include "proto/util.h"
 
 #ifndef MADV_COLLAPSE

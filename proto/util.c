@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 void spin_pause(int64_t spun_ns)
 {
@@ -14,20 +13,6 @@ void spin_pause(int64_t spun_ns)
 #elif defined(__aarch64__)
 	__asm__ volatile("yield");
 #endif
-}
-
-int core_count(void)
-{
-	cpu_set_t cores;
-
-	if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
-		return CPU_COUNT(&cores);
-	return max64(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
-int64_t machine_memory_bytes(void)
-{
-	return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
 void poll_until(struct pollfd *fds, int count, int64_t until_ns)

@@ -1,4 +1,4 @@
-/* Arithmetic, time and the machine. */
+/* Arithmetic, time and waiting. */
 #ifndef PROTO_UTIL_H
 #define PROTO_UTIL_H
 
@@ -74,11 +74,6 @@ void spin_pause(int64_t spun_ns);
 enum {
 	RESULT_POLL_FACTOR = 10
 };
-
-/* The cores that this process may run on. */
-int core_count(void);
-
-int64_t machine_memory_bytes(void);
 
 /* Sleeps until one of the descriptors has an event, or until a time on now_ns()'s clock. */
 struct pollfd;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "proto/machine.h"
 #include "proto/util.h"
 
 enum {

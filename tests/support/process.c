@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
@@ -132,4 +133,15 @@ void file_write(const char *path, const char *text)
 
 	cr_assert(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s: %s", path,
 	          strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place)
+{
+	(void)file, (void)type, (void)place;
+	return remove(path);
+}
+
+void directory_remove(const char *path)
+{
+	assert_equal(nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }

@@ -31,4 +31,7 @@ int64_t process_resident_bytes(pid_t pid);
 char *file_read(const char *path);
 void file_write(const char *path, const char *text);
 
+/* With all that is in it. */
+void directory_remove(const char *path);
+
 #endif

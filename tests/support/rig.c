@@ -1,7 +1,6 @@
 #include "tests/support/rig.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -320,12 +319,6 @@ static void check_placement(struct rig *rig)
 	cr_assert(strays == 0, "%" PRIu64 " jobs did not run on %s", strays, rig_backend());
 }
 
-static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place)
-{
-	(void)file, (void)type, (void)place;
-	return remove(path);
-}
-
 void rig_stop(struct rig *rig)
 {
 	fftd_disconnect(rig->client);
@@ -343,7 +336,7 @@ void rig_stop(struct rig *rig)
 #ifdef __SANITIZE_ADDRESS__
 	cr_assert(!__lsan_do_recoverable_leak_check(), "the test or libfftd has leaked memory");
 #endif
-	assert_equal(nftw(rig->directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+	directory_remove(rig->directory);
 	free(rig->log_text);
 	free(rig);
 }
