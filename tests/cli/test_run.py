@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import stat
@@ -195,7 +196,8 @@ def test_the_daemon_can_be_asked_to_speak():
 
 def test_what_is_meant_for_the_command_does_not_reach_the_daemon(home, directory):
     # Any library will do under that name, and ASan need not be first for these.
-    shutil.copy(BUILD / "tests/many_cores.so", "libfftd-fftw.so.0")
+    libc = re.search(r"/\S+/libc[.-]\S*", Path("/proc/self/maps").read_text())[0]
+    Path("libfftd-fftw.so.0").symlink_to(Path(libc).with_name("libm.so.6"))
     meant = {
         "LD_PRELOAD": f"libm.so.6 {directory}/libfftd-fftw.so.0:libdl.so.2",
         "NOTIFY_SOCKET": str(directory / "notify"),
