@@ -3,7 +3,7 @@
 TEST_SUPPORT  := $(BUILD)/obj/libtests.a
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,unit system many_cores.so)
 
-.PHONY: test test-gpu test-long test-programs test-programs-asan
+.PHONY: test test-gpu test-long test-tsan test-programs test-programs-asan test-programs-tsan
 
 # An archive, so that the unit tests take only the parts that need no daemon.
 $(TEST_SUPPORT): $(call objects,tests/support/*.c)
@@ -27,6 +27,10 @@ test-programs: all $(TEST_PROGRAMS)
 test-programs-asan:
 	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined CUDA= test-programs
 
+test-programs-tsan: $(BUILD)/tests/many_cores.so
+	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread CUDA= \
+		$(addprefix $(BUILD)/tsan/,fftd fftd-worker-cpu tests/system)
+
 test: $(call built,test-programs test-programs-asan)
 	tests/run $(BUILD) quick
 
@@ -35,3 +39,6 @@ test-gpu: $(call built,test-programs)
 
 test-long: $(call built,test-programs)
 	tests/run $(BUILD) long
+
+test-tsan: $(call built,test-programs-tsan)
+	tests/run $(BUILD) $(if $(SHORT),tsan-short,tsan)
