@@ -3,10 +3,11 @@
 PACKAGES += build-essential pkg-config libuv1-dev libprotobuf-c-dev protobuf-c-compiler \
             libfftw3-dev libinih-dev libsystemd-dev libjansson-dev libcriterion-dev \
             libsndfile1-dev libcairo2-dev fonts-dejavu-core \
-            python3-numpy python3-scipy python3-pytest
+            systemd python3-numpy python3-scipy python3-pytest
 
 deps:
 	@.ci/install $(PACKAGES)
+	@command -v promtool >/dev/null || .ci/unpack prometheus /usr/bin/promtool $(BUILD)/tools
 
 # Beside other goals, the packages must come first, even with -j. Make brings an included file up
 # to date before anything else, and then starts again. It would do so even in a dry run.

@@ -333,9 +333,9 @@ static void resolve(struct config *config)
 	if (core_count() < MIN_POLLING_CORES)
 		config->poll_ns = 0;
 	if (!config->limits[MAPPED_BYTES])
-		config->limits[MAPPED_BYTES] = machine_memory_bytes();
+		config->limits[MAPPED_BYTES] = installed_memory_bytes();
 	if (!config->limits[PINNED_BYTES])
-		config->limits[PINNED_BYTES] = machine_memory_bytes() / 2;
+		config->limits[PINNED_BYTES] = installed_memory_bytes() / 2;
 	if (!config->cpu.memory_bytes)
 		config->cpu.memory_bytes = machine_memory_bytes() / 2;
 	config->admin_gid = *config->admin_group ? group_find(config->admin_group) : NO_GROUP;

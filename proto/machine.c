@@ -143,7 +143,12 @@ int core_count(void)
 	return min64(count, own_limits().cores);
 }
 
+int64_t installed_memory_bytes(void)
+{
+	return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
 int64_t machine_memory_bytes(void)
 {
-	return min64(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), own_limits().memory_bytes);
+	return min64(installed_memory_bytes(), own_limits().memory_bytes);
 }

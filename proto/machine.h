@@ -12,6 +12,9 @@
 int core_count(void);
 int64_t machine_memory_bytes(void);
 
+/* Whatever the limits: for memory that is charged to other processes. */
+int64_t installed_memory_bytes(void);
+
 /*
  * The tightest limits on this process's control groups and their ancestors, of version 1 or 2, or
  * UNLIMITED. They come from proc/self/cgroup and sys/fs/cgroup under `root`, which is "" except in

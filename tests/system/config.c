@@ -36,6 +36,8 @@ Test(config, the_usual_spellings_are_accepted)
 		{ "[cache]\n  max_plans=8\n\tmax_bytes = 2 GiB", "max_bytes = 2G\n" },
 		{ "[gpu]\nmemory = 2048mb\n", "memory = 2G\n" },
 		{ "[gpu]\nchunk_size = 4096\n", "chunk_size = 4K\n" },
+		{ "[gpu]\ndevices = 1,0  GPU-8b8e-31 # three\n", "devices = 1,0  GPU-8b8e-31\n" },
+		{ "[daemon]\nadmin_group = \"root\"\n", "admin_group = root\n" },
 		{ "[recovery]\ndeadline = 120000 ms\n", "deadline = 2min\n" },
 	};
 	struct rig *rig = rig_new(&(struct rig_options){ 0 });
@@ -66,6 +68,9 @@ Test(config, a_mistake_names_its_line)
 		{ "[cache]\nmax_bytes = 2 parsecs\n", 2, "parsecs" },
 		{ "[cache]\nmax_bytes = 99999999999T\n", 2, "max_bytes" },
 		{ "[cache]\nmax_plans = 1\nmax_plans = 2\n", 3, "line 2" },
+		{ "[gpu]\ndevices = 0, first\n", 2, "UUIDs" },
+		{ "[gpu]\ndevices =\n", 2, "devices" },
+		{ "[daemon]\nadmin_group = no-such-group\n", 2, "no-such-group" },
 		{ "[gpu]\nstreams = 0\n", 2, "streams" },
 		{ "[gpu]\nstandby = perhaps\n", 2, "perhaps" },
 		{ "[daemon]\nbackend = abacus\n", 2, "cuda" },

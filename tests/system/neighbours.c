@@ -119,6 +119,26 @@ Test(neighbours, unanswered_jobs_are_limited_to_what_the_welcome_says)
 	rig_stop(rig);
 }
 
+Test(neighbours, unfinished_jobs_are_limited_over_all_of_a_users_connections)
+{
+	struct rig *rig = rig_start("[limits]\njobs = 1\n");
+	struct fftd_client *other = rig_connect(rig, 0);
+	struct trial *first = trial_new(rig->client, describe("c2c 64"), NULL);
+	struct trial *second = trial_new(other, describe("c2c 64"), NULL);
+	pid_t worker = rig_stall_worker(rig);
+
+	assert_ok(trial_submit(first));
+	eventually(rig_status(rig)->jobs->unfinished == 1);
+	assert_fails(trial_execute(second), FFTD_E_LIMIT, "[limits] jobs is 1");
+	rig_signal_worker(worker, SIGCONT);
+	assert_ok(trial_wait(first));
+	trial_run(second);
+	trial_free(first);
+	trial_free(second);
+	fftd_disconnect(other);
+	rig_stop(rig);
+}
+
 Test(neighbours, mapped_bytes_are_limited_over_all_of_a_users_connections)
 {
 	struct rig *rig = rig_start_on_cpu("[limits]\nmapped_bytes = 4M\n");

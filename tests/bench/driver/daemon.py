@@ -60,6 +60,10 @@ class Daemon:
         events: list[Json] = json.loads(self.control("events", "--json"))["events"]
         return events
 
+    def clients(self) -> list[Json]:
+        clients: list[Json] = json.loads(self.control("clients", "--json"))["clients"]
+        return clients
+
     def pids(self) -> list[int]:
         status = self.status()
         return [status["pid"], *(worker["pid"] for worker in status["workers"])]

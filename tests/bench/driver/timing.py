@@ -123,7 +123,7 @@ def measure_in_turns(entrants: Sequence[tuple[Team, Work, Daemon | None]]) -> li
 
 @contextmanager
 def watch(team: Team) -> Iterator[Answer]:
-    """Keeps one process calling for the length of the block. The answer is filled in afterwards."""
+    """Keeps a team calling throughout the block. The first one's answer is filled in afterwards."""
     answer: Answer = {}
     team.ask("poison")
     answer["start_ns"] = _begin(team, 3600, 1)

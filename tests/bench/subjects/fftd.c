@@ -8,6 +8,7 @@
 #include <err.h>
 #include <fftd.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/bench/subject.h"
 
@@ -54,6 +55,18 @@ static void plan_one_job(struct subject *subject, const struct work *work)
 	must(fftd_plan_create(subject->client, &description, &subject->plan));
 }
 
+/* With FFTD_BENCH_UID, which needs root, fftd takes it for that user. */
+static void connect_to_fftd(struct subject *subject)
+{
+	const char *user = getenv("FFTD_BENCH_UID");
+
+	if (user && seteuid(strtoul(user, NULL, 10)) < 0)
+		err(EXIT_FAILURE, "cannot become user %s", user);
+	must(fftd_connect(NULL, &subject->client));
+	if (user && seteuid(0) < 0)
+		err(EXIT_FAILURE, "cannot become root again");
+}
+
 struct subject *subject_new(const struct work *work, struct arrays *arrays)
 {
 	struct subject *subject = must_have(calloc(1, sizeof(*subject)));
@@ -65,7 +78,7 @@ struct subject *subject_new(const struct work *work, struct arrays *arrays)
 	subject->jobs = work->axes[0].length;
 	subject->job_points = work->axes[0].stride;
 
-	must(fftd_connect(NULL, &subject->client));
+	connect_to_fftd(subject);
 	plan_one_job(subject, work);
 	arrays->in = allocate(subject, work_bytes(work));
 	arrays->out = in_place ? arrays->in : allocate(subject, work_bytes(work));
