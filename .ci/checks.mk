@@ -30,8 +30,9 @@ PYTHON_FILES := $(call sources,*.py)
 TYPED_FILES  := $(foreach file,$(PYTHON_FILES), \
                   $(if $(filter test_% conftest.py,$(notdir $(file))),,$(file)))
 NEED_TOOLKIT := $(shell grep -lE 'include <(cuda|cufft)' $(C_SOURCES)) daemon/worker/cuda/%
-TIDY_GOALS   := $(addprefix tidy/, \
-                  $(filter-out $(if $(CUDA),,$(NEED_TOOLKIT)),$(C_SOURCES) $(CUDA_SOURCES)))
+MEX_CFLAGS   := $(addprefix -isystem ,$(shell mkoctfile -p OCTINCLUDEDIR 2>/dev/null))
+NO_HEADERS   := $(if $(CUDA),,$(NEED_TOOLKIT)) $(if $(MEX_CFLAGS),,client/examples/octave/%)
+TIDY_GOALS   := $(addprefix tidy/,$(filter-out $(NO_HEADERS),$(C_SOURCES) $(CUDA_SOURCES)))
 
 # Clang 14 asks for texture references, which CUDA 12 removed and no kernel here uses.
 TEXTURE_SHIM  := $(BUILD)/lint-include/texture_fetch_functions.h
@@ -68,7 +69,7 @@ lint-tidy: lint-packages $(GENERATED)
 $(TIDY_GOALS): tidy/%: | $(GENERATED) $(TEXTURE_SHIM)
 	@echo clang-tidy $*
 	@clang-tidy --quiet $* -- $(TIDY_FLAGS$(suffix $*)) -fno-caret-diagnostics $(INCLUDES) \
-		$(CUDA_CFLAGS)
+		$(CUDA_CFLAGS) $(MEX_CFLAGS)
 
 $(TEXTURE_SHIM):
 	@mkdir -p $(@D) && touch $@
