@@ -26,8 +26,9 @@ def test_spectrum_is_numpys(fftctl, spectrum, random, count, points):
     assert_close(np.array(text.split(), float).view(complex), np.fft.rfft(samples, points))
 
 
-def test_a_word_among_the_samples_is_refused(fftctl, spectrum):
-    assert b"not in a correct format" in run(fftctl, spectrum, b"1 two 3", code=1)
+@pytest.mark.parametrize(("text", "reason"), [(b"1 two", b"correct format"), (b"", b"no samples")])
+def test_bad_input_is_refused(fftctl, spectrum, text, reason):
+    assert reason in run(fftctl, spectrum, text, code=1)
 
 
 def test_without_a_daemon_the_error_names_the_socket(alone, spectrum):

@@ -28,7 +28,10 @@ static class Spectrum
         CurrentCulture = InvariantCulture;
         try {
             var words = Console.In.ReadToEnd().Split().Where(word => word != "");
-            foreach (var bin in Transform(words.Select(double.Parse).ToArray()))
+            var samples = words.Select(double.Parse).ToArray();
+            if (samples.Length == 0)
+                throw new FormatException("there are no samples");
+            foreach (var bin in Transform(samples))
                 Console.WriteLine($"{bin.Real:G17} {bin.Imaginary:G17}");
             return 0;
         } catch (Exception error) when (error is FftdException || error is FormatException) {

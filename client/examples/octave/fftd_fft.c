@@ -147,7 +147,9 @@ void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray *prhs[])
 	uint32_t direction = FFTD_FORWARD;
 
 	if (nrhs > 1 && mxIsChar(prhs[nrhs - 1])) {
-		if (strcmp(mxArrayToString(prhs[--nrhs]), "inverse") != 0)
+		char word[sizeof("inverse")];
+
+		if (mxGetString(prhs[--nrhs], word, sizeof(word)) || strcmp(word, "inverse") != 0)
 			refuse("the only option is 'inverse'");
 		direction = FFTD_INVERSE;
 	}
@@ -179,5 +181,6 @@ void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray *prhs[])
 	fftd_plan plan = plan_for(&description);
 
 	plhs[0] = complex_array(rank, shape, mxGetClassID(x));
+	mxFree(shape); /* Octave no longer would, after mxSetDimensions() */
 	execute(plan, x, plhs[0], direction);
 }
