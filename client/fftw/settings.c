@@ -1,0 +1,84 @@
+#include "client/fftw/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "client/fftw/report.h"
+#include "proto/util.h"
+
+#define DEFAULT_MIN_BYTES MIB
+
+static struct settings chosen;
+
+/* Reads 65536, 64K, 64KB or 64KiB. Gives -1 for anything else. */
+static int64_t parse_bytes(const char *text)
+{
+	static const char units[] = "KMGT";
+	char *end;
+
+	errno = 0;
+
+	int64_t number = strtoll(text, &end, 10);
+	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+	int shift = unit ? 10 * (unit - units + 1) : 0;
+	const char *rest = unit ? end + 1 : end;
+
+	if (errno || !isdigit((unsigned char)*text) || number > INT64_MAX >> shift)
+		return -1;
+	if (*rest && strcasecmp(rest, "B") != 0 && (!unit || strcasecmp(rest, "iB") != 0))
+		return -1;
+	return number << shift;
+}
+
+/* fftd hands its environment on to its workers, which would then wait for their own jobs. */
+static bool is_fftd_worker(void)
+{
+	static const char prefix[] = "fftd-worker-";
+	char path[PATH_MAX] = "";
+	bool known = readlink("/proc/self/exe", path, sizeof(path) - 1) > 0;
+
+	return strncmp(basename(known ? path : program_invocation_name), prefix, strlen(prefix)) ==
+	       0;
+}
+
+static const char *variable(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+static void read_settings(void)
+{
+	const char *min_bytes = variable("FFTD_FFTW_MIN_BYTES");
+	const char *report = variable("FFTD_FFTW_REPORT") ?: "0";
+
+	if (is_fftd_worker())
+		return;
+	chosen.min_bytes = min_bytes ? parse_bytes(min_bytes) : DEFAULT_MIN_BYTES;
+	chosen.enabled = chosen.min_bytes >= 0;
+	chosen.races = !min_bytes;
+	chosen.reports = strcmp(report, "1") == 0;
+	if (!chosen.enabled)
+		say("FFTD_FFTW_MIN_BYTES is \"%.80s\", but must be a size such as 65536, 512K or "
+		    "4M: "
+		    "every transform stays with FFTW",
+		    min_bytes);
+	if (!chosen.reports && strcmp(report, "0") != 0)
+		say("FFTD_FFTW_REPORT is \"%.80s\", but must be 0 or 1: nothing is reported",
+		    report);
+}
+
+const struct settings *settings(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, read_settings);
+	return &chosen;
+}
