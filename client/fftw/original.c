@@ -5,13 +5,13 @@
 #include "client/fftw/original.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/fftw/caller.h"
 #include "client/fftw/report.h"
 
 static void *_Atomic libraries[2]; /* handles for dlsym(): double and single */
@@ -85,7 +85,7 @@ static void *find_library(const char *mark, const void *caller)
 
 void *original_find(enum fftd_type precision, const char *name, const void *caller)
 {
-	int saved_errno = errno;
+	struct caller_state state = caller_save();
 	bool single = precision == FFTD_FLOAT32;
 	void *library = libraries[single];
 
@@ -103,6 +103,6 @@ void *original_find(enum fftd_type precision, const char *name, const void *call
 		_exit(127);
 	}
 	dlerror(); /* or the program would take our failed searches for its own */
-	errno = saved_errno;
+	caller_restore(state);
 	return symbol;
 }

@@ -96,7 +96,7 @@ double problem_bytes(const struct problem *problem)
 	for (int i = 0; i < shape->loop_rank; i++)
 		bytes *= loop(shape, i).n;
 	for (int i = 0; i < shape->rank; i++) {
-		int64_t length = dimension(problem, i).n;
+		int64_t length = shape->n ? shape->n[i] : dimension(problem, i).n;
 		int64_t stored = is_halved(problem, i) ? length / 2 + 1 : length;
 
 		bytes *= stored;

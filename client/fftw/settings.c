@@ -9,6 +9,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "client/fftw/caller.h"
 #include "client/fftw/report.h"
 #include "proto/util.h"
 
@@ -54,13 +55,11 @@ static const char *variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static void read_settings(void)
+static void read_variables(void)
 {
 	const char *min_bytes = variable("FFTD_FFTW_MIN_BYTES");
 	const char *report = variable("FFTD_FFTW_REPORT") ?: "0";
 
-	if (is_fftd_worker())
-		return;
 	chosen.min_bytes = min_bytes ? parse_bytes(min_bytes) : DEFAULT_MIN_BYTES;
 	chosen.enabled = chosen.min_bytes >= 0;
 	chosen.races = !min_bytes;
@@ -75,10 +74,19 @@ static void read_settings(void)
 		    report);
 }
 
+static void choose_settings(void)
+{
+	struct caller_state state = caller_save();
+
+	if (!is_fftd_worker())
+		read_variables();
+	caller_restore(state);
+}
+
 const struct settings *settings(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, read_settings);
+	pthread_once(&once, choose_settings);
 	return &chosen;
 }

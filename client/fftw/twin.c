@@ -1,11 +1,10 @@
 #include "client/fftw/twin.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "client/fftw/caller.h"
 #include "client/fftw/race.h"
 #include "client/fftw/registry.h"
 #include "client/fftw/remote.h"
@@ -34,25 +33,6 @@ struct twin {
 	char name[256];
 	_Atomic enum route route;
 };
-
-/* FFTW's functions leave errno alone and cannot be cancelled, and programs may count on both. */
-struct caller_state {
-	int error_number, cancel_state;
-};
-
-static struct caller_state enter(void)
-{
-	struct caller_state state = { .error_number = errno };
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancel_state);
-	return state;
-}
-
-static void leave(struct caller_state state)
-{
-	pthread_setcancelstate(state.cancel_state, NULL);
-	errno = state.error_number;
-}
 
 /* ---- Life ---- */
 
@@ -83,29 +63,29 @@ void twin_forget(const void *plan)
 	if (!twin)
 		return;
 
-	struct caller_state state = enter();
+	struct caller_state state = caller_save();
 
 	remote_destroy(&twin->remote);
 	free(twin);
-	leave(state);
+	caller_restore(state);
 }
 
 /* FFTW's planners call each other, so one plan may come by several times. The last one counts. */
 void twin_planned(const void *plan, const struct problem *problem)
 {
-	struct caller_state state = enter();
 	const struct settings *chosen = settings();
 
 	twin_forget(plan);
-	if (plan && chosen->enabled &&
-	    (chosen->reports || problem_bytes(problem) >= chosen->min_bytes)) {
-		struct twin *twin = twin_new(problem);
+	if (!plan || !chosen->enabled ||
+	    (problem_bytes(problem) < chosen->min_bytes && !chosen->reports))
+		return;
 
-		if (twin &&
-		    ((twin->unsuited.status && !chosen->reports) || !registry_add(plan, twin)))
-			free(twin);
-	}
-	leave(state);
+	struct caller_state state = caller_save();
+	struct twin *twin = twin_new(problem);
+
+	if (twin && ((twin->unsuited.status && !chosen->reports) || !registry_add(plan, twin)))
+		free(twin);
+	caller_restore(state);
 }
 
 void twin_copied(const void *plan, const void *copy)
@@ -176,7 +156,7 @@ void twin_execute(const struct call *call, void (*run_fftw)(const struct call *c
 		return;
 	}
 
-	struct caller_state state = enter();
+	struct caller_state state = caller_save();
 	enum runner chosen = settings()->races ? race_choose(&twin->race) : BY_FFTD;
 	int64_t start_ns = now_ns();
 	bool by_fftd = chosen == BY_FFTD && run_fftd(twin, call);
@@ -189,5 +169,5 @@ void twin_execute(const struct call *call, void (*run_fftw)(const struct call *c
 	}
 	if (settings()->reports)
 		report_count(by_fftd);
-	leave(state);
+	caller_restore(state);
 }
