@@ -11,6 +11,7 @@ BENCH_PYTHON ?= $(or $(shell for python in python3 /usr/bin/python3; do \
 BENCH_HARNESS := $(call objects,tests/bench/*.c) $(PROTO)
 BENCH_SUBJECT := $(BUILD)/obj/tests/bench/subjects
 
+bench-programs: $(BUILD)/libfftd-fftw.so
 bench-programs: $(PROGRAMS) $(addprefix $(BUILD)/bench/time-,fftd fftw $(if $(CUDA),cufft))
 
 bench: $(call built,bench-programs)

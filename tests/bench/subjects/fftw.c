@@ -1,8 +1,10 @@
 /*
- * FFTW in the caller's own process, planned with FFTW_MEASURE. Methods:
+ * FFTW in the caller's own process. Methods:
  *
- *	serial
- *	threaded	on every core
+ *	serial		planned with FFTW_MEASURE
+ *	threaded	the same, on every core
+ *	thousandfold	serial, 1000 times a call, for transforms that are shorter than reading the
+ *			clock; planned with FFTW_ESTIMATE, so that every process has the same plan
  */
 #include <err.h>
 #include <fftw3.h>
@@ -16,6 +18,7 @@ static const double planning_limit_s = 2;
 struct subject {
 	fftwf_plan plan;
 	fftwf_complex *in, *out;
+	int repeats;
 };
 
 static fftwf_plan plan(const struct work *work, fftwf_complex *in, fftwf_complex *out)
@@ -31,7 +34,8 @@ static fftwf_plan plan(const struct work *work, fftwf_complex *in, fftwf_complex
 	}
 	fftwf_set_timelimit(planning_limit_s);
 	return fftwf_plan_guru64_dft(rank, axes, loop_rank, loops, in, out, FFTW_FORWARD,
-	                             FFTW_MEASURE);
+	                             work_uses(work, "thousandfold") ? FFTW_ESTIMATE
+	                                                             : FFTW_MEASURE);
 }
 
 struct subject *subject_new(const struct work *work, struct arrays *arrays)
@@ -39,7 +43,8 @@ struct subject *subject_new(const struct work *work, struct arrays *arrays)
 	struct subject *subject = must_have(calloc(1, sizeof(*subject)));
 	bool threaded = work_uses(work, "threaded");
 
-	if (!threaded && !work_uses(work, "serial"))
+	subject->repeats = work_uses(work, "thousandfold") ? 1000 : 1;
+	if (!threaded && subject->repeats == 1 && !work_uses(work, "serial"))
 		errx(1, "unknown method %s", work->method);
 	if (!fftwf_init_threads())
 		errx(1, "FFTW cannot use threads");
@@ -64,5 +69,6 @@ void subject_free(struct subject *subject)
 
 void subject_call(struct subject *subject)
 {
-	fftwf_execute(subject->plan);
+	for (int i = 0; i < subject->repeats; i++)
+		fftwf_execute(subject->plan);
 }
