@@ -14,7 +14,7 @@ import numpy as np
 
 import problems
 from plans import Arrays, Plan, call, ints, library
-from problems import PLANNERS, Problem, draw, packed
+from problems import Problem, draw, packed
 
 
 class Caller:
@@ -51,16 +51,14 @@ class Caller:
     def clean_up(self) -> None:
         call("cleanup", False, plain=True)  # it has no wrapper
 
-    def every_planner(self, single: bool, each: int) -> int:
-        """Returns the number of executions."""
-        for interface, kind in PLANNERS:
-            for _ in range(each):
-                plan = Plan(draw(self.random, interface, kind, single), self.random)
-                assert plan.handle, plan.problem
-                plan.check()
-                plan.check(new_arrays=True)
-                plan.destroy()
-        return 2 * each * len(PLANNERS)
+    def random_plan(self, interface: str, kind: str, single: bool) -> int:
+        """Like its neighbours, returns the number of executions."""
+        plan = Plan(draw(self.random, interface, kind, single), self.random)
+        assert plan.handle, plan.problem
+        plan.check()
+        plan.check(new_arrays=True)
+        plan.destroy()
+        return 2
 
     def odd_layouts(self) -> int:
         rows = packed("dft", (16,), (6,))

@@ -63,14 +63,13 @@ class Daemon:
     def stopped(self, pid: int | None = None) -> Iterator[None]:
         """fftd itself, unless another process is named."""
         assert self.process
-        handle = os.pidfd_open(pid or self.process.pid)
-        signal.pidfd_send_signal(handle, signal.SIGSTOP)
+        pid = pid or self.process.pid
+        os.kill(pid, signal.SIGSTOP)
         try:
             yield
         finally:
             with suppress(ProcessLookupError):
-                signal.pidfd_send_signal(handle, signal.SIGCONT)
-            os.close(handle)
+                os.kill(pid, signal.SIGCONT)
 
     @contextmanager
     def killed_during_next_job(self) -> Iterator[None]:

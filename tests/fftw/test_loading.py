@@ -1,6 +1,7 @@
 """How the library gets into a program, and what its variables do."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -12,10 +13,12 @@ import rig
 IMPULSE = "complex64 > complex64 forward 512, scaling none"
 
 
+@pytest.mark.skipif(not shutil.which("nm"), reason="needs nm, from binutils")
 def test_it_exports_only_fftws_names_and_links_no_fftw():
-    symbols = subprocess.check_output(["nm", "-D", "--defined-only", "-j", LIBRARY], text=True)
-    assert "fftwf_execute" in symbols.split()
-    assert [name for name in symbols.split() if not re.match(r"([ds]fftw|fftwf?)_", name)] == []
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
+    names = symbols.split()[2::3]
+    assert "fftwf_execute" in names
+    assert [name for name in names if not re.match(r"([ds]fftw|fftwf?)_", name)] == []
     assert "libfftw" not in subprocess.check_output(["ldd", LIBRARY], text=True)
 
 

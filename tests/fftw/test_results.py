@@ -3,6 +3,7 @@
 import pytest
 
 from preload import caller
+from problems import PLANNERS
 
 import rig
 
@@ -27,7 +28,8 @@ def served(daemon):
 
 @precisions
 def test_every_planner_and_execute_function(program, served, single):
-    assert program.ask("every_planner", single, 5) == served()
+    executions = sum(program.ask("random_plan", *planner, single) for planner in PLANNERS * 5)
+    assert served() == executions
 
 
 def test_odd_layouts_and_flags(program, served):
