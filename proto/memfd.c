@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -55,8 +56,19 @@ int memfd_allocate(int fd, int64_t bytes)
 	return 0;
 }
 
+/* The limit on a file's size holds for a memfd too, and the kernel enforces it with a signal. */
+static bool exceeds_file_limit(int64_t bytes)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)bytes > limit.rlim_cur;
+}
+
 int memfd_new(const char *name, int64_t bytes)
 {
+	if (exceeds_file_limit(bytes))
+		return -EFBIG;
+
 	int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
 	if (fd < 0)

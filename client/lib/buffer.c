@@ -37,7 +37,7 @@ static struct buffer *buffer_map(int fd, struct error *error)
 static void explain_allocation(struct error *error, uint64_t bytes, int cause)
 {
 	error_set(error, FFTD_E_NO_MEMORY, "cannot allocate %" PRIu64 " bytes of shared memory: %s",
-	          bytes, strerror(cause));
+	          bytes, cause == EFBIG ? "that exceeds `ulimit -f`" : strerror(cause));
 }
 
 struct buffer *buffer_new(uint64_t bytes, struct error *error)

@@ -60,6 +60,20 @@ Test(limits, the_importer_pays_for_the_holes_of_a_memfd)
 	rig_stop(rig);
 }
 
+Test(limits, a_limit_on_file_size_gives_an_error_not_a_signal)
+{
+	struct rig *rig = rig_start_on_cpu(NULL);
+	int fd = new_sparse_memfd(3 * MIB);
+	void *memory;
+
+	assert_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MIB, MIB }), 0);
+	assert_fails(fftd_alloc(rig->client, MIB + 1, &memory), FFTD_E_NO_MEMORY, "ulimit -f");
+	assert_ok(fftd_alloc(rig->client, MIB, &memory));
+	assert_ok(fftd_import(rig->client, fd, &memory, NULL));
+	close(fd);
+	rig_stop(rig);
+}
+
 Test(limits, leaked_connections_leave_enough_descriptors_to_replace_a_worker)
 {
 	struct rig *rig = rig_new(&(struct rig_options){ .backend = "cpu" });
