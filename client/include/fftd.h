@@ -61,8 +61,8 @@ struct fftd_options {
 	const char *socket;
 	/*
 	 * How long fftd may be gone or silent before calls fail. Within this time the library
-	 * reconnects and resubmits by itself. It does not limit how long a job takes. Default: 30
-	 * s.
+	 * reconnects and resubmits by itself. It does not limit how long a job takes.
+	 * Default: 30 s.
 	 */
 	uint32_t patience_ms;
 	/* Threads that copy large arrays of ordinary memory. Default: one per core, up to 16. */

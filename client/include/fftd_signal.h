@@ -209,8 +209,8 @@ enum fftd_status fftd_plan_dct(struct fftd_client *client, enum fftd_role kind, 
  * may be disconnected first. Faults and restarts lose nothing. If a job fails for good, the results
  * before it can still be read, and from there on every call gives that job's error.
  *
- * A call that needs a job to finish waits up to `timeout_ms` (0: not at all, -1: no limit), and
- *then gives FFTD_E_WOULD_BLOCK. It never waits for something that only the caller can do.
+ * A call that needs a job to finish waits up to `timeout_ms` (0: not at all, -1: no limit),
+ * and then gives FFTD_E_WOULD_BLOCK. It never waits for something that only the caller can do.
  *
  * One thread at a time may use a stream. After fork() it is the parent's: the child may close it,
  * and gets FFTD_E_HANDLE from the other calls.

@@ -55,6 +55,7 @@ def processes(home):
 def home(monkeypatch):
     """The test's TMPDIR and HOME, in which no file may be left, nor any process that has them."""
     with tempfile.TemporaryDirectory(prefix="fftd-cli-", dir="/tmp") as directory:
+        monkeypatch.setenv("CUDA_CACHE_PATH", str(Path.home() / ".nv/ComputeCache"))
         for name in ("TMPDIR", "HOME", "XDG_STATE_HOME"):
             monkeypatch.setenv(name, directory)
         yield Path(directory)

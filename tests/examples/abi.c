@@ -40,6 +40,7 @@ VALUE(FFTD_E_FAILED, 12);
 VALUE(FFTD_E_INPUT_LOST, 13);
 VALUE(FFTD_E_OUTPUT_UNSAFE, 14);
 VALUE(FFTD_E_WOULD_BLOCK, 15);
+VALUE(FFTD_E_DEADLINE, 16);
 
 SIZE(enum fftd_type, 4);
 VALUE(FFTD_FLOAT32, 1);
@@ -205,7 +206,7 @@ FIELD(fftd_memory, 8, uint64_t, bytes);
 
 LEAST_SIZE(struct fftd_arrays, 88);
 FIELD(fftd_arrays, 0, uint32_t, size);
-FIELD(fftd_arrays, 4, uint32_t, reserved);
+FIELD(fftd_arrays, 4, uint32_t, deadline_ms);
 FIELD(fftd_arrays, 8, struct fftd_memory, in);
 FIELD(fftd_arrays, 24, struct fftd_memory, out);
 FIELD(fftd_arrays, 40, struct fftd_memory, second);
