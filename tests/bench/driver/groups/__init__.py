@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..rig import Rig
 from ..table import Row
-from . import alone, crowd, overhead, preload, recovery, signal, users
+from . import alone, crowd, overhead, preload, python, recovery, signal, users
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ GROUPS = {
     "sizes": Group(alone.sizes, "one transform beside pinned cuFFT"),
     "scale": Group(alone.scale, "ten times the work; the peer is fftd at the plain size"),
     "signal": Group(signal.operations, "whole operations; rates count samples or pairs of images"),
+    "python": Group(python.package, "the Python package, between host arrays", needs_gpu=False),
     "stalls": Group(crowd.stalls, "16384-point calls while another client is busy"),
     "recovery": Group(recovery.recovery, "faults during jobs on 256 MiB of buffers"),
     "start": Group(overhead.first_result, "new process to first result", needs_gpu=False),

@@ -1,0 +1,150 @@
+"""fftd.signal's convolution and correlation. Both arrays travel with the job."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._library import CONVOLVE, CORRELATE, FFT, TWO_INPUTS
+from ._memory import Array, is_shared, new_result
+from ._plan import Axis, Layout, describable, float_type, signal_plan
+from ._transform import integers, positive_axes
+
+Mode: TypeAlias = Literal["full", "same", "valid"]
+
+MAX_FILTER_AXES = 3
+# While the product of two arrays' norms is below this, the error in float64 is far below a half.
+MAX_EXACT_NORMS = 2.0**48
+
+
+def _operands(in1: ArrayLike, in2: ArrayLike, mode: Mode) -> tuple[Array, Array]:
+    x, h = np.asarray(in1), np.asarray(in2)
+    if x.ndim != h.ndim:
+        raise ValueError(f"in1 and in2 should have the same dimensionality: {x.shape}, {h.shape}")
+    if mode not in ("full", "same", "valid"):
+        raise ValueError(f"acceptable mode flags are 'valid', 'same', or 'full', not {mode!r}")
+    return x, h
+
+
+def _check_valid(x: Array, h: Array, axes: Iterable[int]) -> None:
+    if {-1, 1} <= {np.sign(x.shape[axis] - h.shape[axis]) for axis in axes}:
+        raise ValueError(
+            "For 'valid' mode, one must be at least as large as the other in every dimension, "
+            f"but the shapes are {x.shape} and {h.shape}"
+        )
+
+
+def _filter_axis(n: int, m: int, mode: Mode) -> Axis:
+    length, lead = {
+        "full": (n + m - 1, m - 1),
+        "same": (n, m // 2),
+        "valid": (abs(n - m) + 1, max(m - n, 0)),
+    }[mode]
+    return Axis(FFT, n, length, lead=lead, second_extent=m)
+
+
+def _filter(
+    operation: int, x: Array, h: Array, mode: Mode, along: Sequence[int], dtype: np.dtype[Any]
+) -> Array:
+    """The arrays broadcast on the other axes."""
+    if len(along) > MAX_FILTER_AXES:
+        raise NotImplementedError(f"fftd convolves along up to 3 axes, not {len(along)}")
+    shared = is_shared(x) or is_shared(h)
+    x, h = describable(x, float_type(x.dtype)), describable(h, float_type(h.dtype))
+    axes = tuple(
+        _filter_axis(n, m, mode) if i in along else Axis.batch(max(n, m))
+        for i, (n, m) in enumerate(zip(x.shape, h.shape, strict=True))
+    )
+    x = np.broadcast_to(x, [axis.extent for axis in axes])
+    h = np.broadcast_to(h, [axis.second_extent or axis.extent for axis in axes])
+    result = new_result(tuple(axis.length for axis in axes), dtype, shared)
+    sides = Layout.of(x), Layout.of(result), Layout.of(h)
+    signal_plan(axes, sides, operation=operation, steps=TWO_INPUTS).run(x, result, h)
+    return result
+
+
+def _long_axes(x: Array, h: Array, axes: Iterable[int]) -> list[int]:
+    """Along any other, to convolve is only to multiply."""
+    return [axis for axis in axes if x.shape[axis] > 1 and h.shape[axis] > 1]
+
+
+def _centre(h: Array, x: Array, along: Sequence[int]) -> Array:
+    """What mode "same" keeps of `h`, on the axes where `x` has a single element."""
+    kept = [
+        slice((m - 1) // 2, (m + 1) // 2) if n == 1 and axis not in along else slice(None)
+        for axis, (n, m) in enumerate(zip(x.shape, h.shape, strict=True))
+    ]
+    return h[(*kept, ...)]
+
+
+def fftconvolve(
+    in1: ArrayLike,
+    in2: ArrayLike,
+    mode: Mode = "full",
+    axes: SupportsIndex | Iterable[SupportsIndex] | None = None,
+) -> Array:
+    """scipy.signal.fftconvolve(), along up to three axes."""
+    x, h = _operands(in1, in2, mode)
+    if not x.size or not h.size:
+        return np.array([])
+    chosen = integers(axes, "axes")
+    if chosen == ():
+        raise ValueError("when provided, axes cannot be empty")
+    along = _long_axes(x, h, positive_axes(chosen, x.ndim) if chosen else range(x.ndim))
+    others = set(range(x.ndim)) - set(along)
+    if any(x.shape[axis] != h.shape[axis] for axis in _long_axes(x, h, others)):
+        raise ValueError(f"incompatible shapes for in1 and in2: {x.shape} and {h.shape}")
+    if mode == "valid":
+        _check_valid(x, h, along)
+    if mode == "same":
+        h = _centre(h, x, along)
+    if not along:
+        product: Array = x * h
+        return product
+    dtype = np.promote_types(float_type(x.dtype), float_type(h.dtype))
+    return _filter(CONVOLVE, x, h, mode, along, dtype)
+
+
+def correlate(
+    in1: ArrayLike,
+    in2: ArrayLike,
+    mode: Mode = "full",
+    method: Literal["auto", "fft"] = "auto",
+) -> Array:
+    """scipy.signal.correlate(), along up to three axes, and always by FFT."""
+    x, h = _operands(in1, in2, mode)
+    if str(method) == "direct":
+        raise NotImplementedError('fftd correlates by FFT: method="direct" is not supported')
+    if method not in ("auto", "fft"):
+        raise ValueError(f"Acceptable method flags are 'auto', 'direct', or 'fft', not {method!r}")
+    if not x.size or not h.size:
+        raise ValueError(f"cannot correlate an empty array: the shapes are {x.shape}, {h.shape}")
+    if mode == "valid":
+        _check_valid(x, h, range(x.ndim))
+    dtype, along = np.promote_types(x.dtype, h.dtype), _long_axes(x, h, range(x.ndim))
+    exact = dtype.kind not in "fc"
+    if exact and along and method == "auto" and _norm(x) * _norm(h) > MAX_EXACT_NORMS:
+        raise NotImplementedError(
+            'the integers are too large to correlate exactly: method="fft" accepts rounding errors'
+        )
+
+    # fftd reverses `h` along the axes that it correlates. On the rest, that is left to do.
+    h = np.flip(h, [axis for axis in range(h.ndim) if axis not in along])
+    if mode == "same":
+        h = _centre(h, x, along)
+    if not along:
+        product: Array = x * (h.conj() if h.dtype.kind == "c" else h)
+        return product
+    result = _filter(CORRELATE, x, h, mode, along, float_type(dtype))
+    if exact:
+        return np.rint(result, out=result).astype(np.int64).astype(dtype, copy=False)
+    if not np.isfinite(result.flat[0]):
+        message = "a NaN or an infinity in the input spreads through a correlation by FFT"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return result.astype(dtype, copy=False)
+
+
+def _norm(array: Array) -> float:
+    return float(np.sqrt(np.square(array, dtype=np.float64).sum()))

@@ -1,0 +1,130 @@
+"""libfftd through ctypes: the part of fftd.h and fftd_types.h that this package uses."""
+
+import ctypes
+import struct
+from ctypes import POINTER, c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+E_INVALID, E_RANGE, E_NO_MEMORY, E_UNAVAILABLE, E_TIMEOUT = 1, 2, 5, 6, 10
+
+BATCH, FFT, HALVED, FRAMES, OVERLAP_ADD, DCT1, DST1 = 0, 1, 2, 3, 4, 5, 9
+AVERAGE = 2
+FORWARD, INVERSE = 1, 2
+SCALE_BACKWARD, SCALE_ORTHO, SCALE_FORWARD = 0, 1, 2
+CONVOLVE, CORRELATE = 1, 2
+VALUES, MAGNITUDE, POWER = 0, 1, 2
+REMOVE_MEAN, FOLD, TWO_INPUTS = 4, 8, 16
+MAX_AXES = 32
+
+TYPES: dict[np.dtype[Any], int] = {
+    np.dtype(np.float32): 1,
+    np.dtype(np.float64): 2,
+    np.dtype(np.complex64): 3,
+    np.dtype(np.complex128): 4,
+    np.dtype(np.float16): 5,
+    np.dtype(np.int8): 7,
+    np.dtype(np.uint8): 9,
+    np.dtype(np.int16): 11,
+    np.dtype(np.int32): 13,
+}
+
+
+def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class _Sized(ctypes.Structure):
+    """A struct that begins with its own size."""
+
+    def __init__(self, *values: Any, **fields: Any) -> None:
+        super().__init__(ctypes.sizeof(self), *values, **fields)
+
+
+class Options(_Sized):
+    _fields_ = [
+        *_fields(c_uint32, "size flags"),
+        ("socket", c_char_p),
+        *_fields(c_uint32, "patience_ms copy_threads"),
+    ]
+
+
+class _Axis(ctypes.Structure):
+    _fields_ = [
+        *_fields(c_int64, "extent length in_stride out_stride"),
+        *_fields(c_uint32, "role flags"),
+        *_fields(c_int64, "lead second_extent second_stride"),
+    ]
+
+
+class Description(_Sized):
+    _fields_ = [
+        *_fields(c_uint32, "size in_type out_type direction scaling backend rank reserved"),
+        ("axes", _Axis * MAX_AXES),
+        *_fields(c_uint32, "operation result steps second_type"),
+        ("hop", c_int64),
+        *_fields(c_double, "in_offset in_scale gain"),
+    ]
+
+
+# struct fftd_arrays, which every job needs and ctypes is slow to fill: its size, then the address
+# and the bytes of the input, the output and the second input.
+ARRAYS = struct.Struct("I4x6Q32x")
+
+# The loader then finds libfftd's one dependency already there, whether or not the system has it.
+_DIRECTORY = Path(__file__).with_name("lib")
+ctypes.CDLL(str(_DIRECTORY / "libprotobuf-c.so.1"))
+_LIBRARY = ctypes.CDLL(str(_DIRECTORY / "libfftd.so.0"))
+
+
+def _function(name: str, *arguments: Any, returns: Any = c_int32) -> Any:
+    function = _LIBRARY[f"fftd_{name}"]
+    function.argtypes, function.restype = arguments, returns
+    return function
+
+
+_error = _function("error", returns=c_char_p)
+connect = _function("connect", POINTER(Options), POINTER(c_void_p))
+disconnect = _function("disconnect", c_void_p, returns=None)
+alloc = _function("alloc", c_void_p, c_uint64, POINTER(c_void_p))
+free = _function("free", c_void_p, c_void_p)
+plan_create_with = _function(
+    "plan_create_with", c_void_p, POINTER(Description), c_char_p, c_uint64, POINTER(c_uint64)
+)
+plan_destroy = _function("plan_destroy", c_void_p, c_uint64)
+submit_arrays = _function(
+    "submit_arrays", c_void_p, c_uint64, c_char_p, c_uint32, POINTER(c_uint64)
+)
+wait = _function("wait", c_void_p, c_uint64, c_int32)
+cancel = _function("cancel", c_void_p, c_uint64)
+window_fill = _function("window_fill", c_int32, c_double, c_void_p, c_int64)
+
+VERSION: str = _function("version", returns=c_char_p)().decode()
+
+
+class Error(RuntimeError):
+    """fftd refused a request or could not compute it."""
+
+    __module__ = "fftd"
+
+
+class UnavailableError(Error):
+    """No fftd is listening, it has been away for too long, or it has no working backend."""
+
+    __module__ = "fftd"
+
+
+def check(status: int) -> None:
+    """Raises what the status means. Only the thread that made the call can tell why it failed."""
+    if not status:
+        return
+    sentence = _error().decode(errors="replace")
+    if status == E_UNAVAILABLE:
+        raise UnavailableError(
+            f"{sentence}\nTo start a daemon for one program: fftctl run -- python script.py"
+            "\nTo start the system's: systemctl start fftd.socket"
+        )
+    kinds = {E_INVALID: ValueError, E_RANGE: ValueError, E_NO_MEMORY: MemoryError}
+    raise kinds.get(status, Error)(sentence)

@@ -1,0 +1,136 @@
+"""Shared arrays, and the memory of results.
+
+New memory is slow: its pages must be faulted in, and if it is shared, registered and pinned. So the
+blocks behind the latest results are remembered, and used again once no array refers to them.
+"""
+
+import math
+import operator
+import os
+import weakref
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from ctypes import c_void_p
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _client, _library
+
+Array: TypeAlias = NDArray[Any]
+
+MIN_RECYCLED_BYTES = 32 << 20  # of ordinary memory; malloc recycles what is smaller
+MAX_RECENT_BYTES = 512 << 20
+MAX_RECENT = 8
+
+
+class _OrdinaryBlock:
+    def __init__(self, size: int) -> None:
+        self.memory = np.empty(size, np.uint8)
+        self.size, self.address = size, self.memory.ctypes.data
+
+
+class _SharedBlock:
+    def __init__(self, size: int) -> None:
+        self.address: int | None = None
+        self.size, self.client, memory = size, _client.handle(), c_void_p()
+        _library.check(_library.alloc(self.client, size, memory))
+        self.address = memory.value
+
+    def __del__(self, free: Any = _library.free) -> None:  # globals may be gone at exit
+        if self.address:
+            free(self.client, self.address)
+
+
+class _Lease:
+    """The base of an array and of all its views. It keeps their block alive."""
+
+    __slots__ = ("__array_interface__", "__weakref__", "block")
+
+    def __init__(self, block: _OrdinaryBlock | _SharedBlock, shape: Any, letter: str) -> None:
+        self.block = block
+        self.__array_interface__ = {
+            "version": 3,
+            "data": (block.address, False),
+            "shape": shape,
+            "typestr": letter,
+        }
+
+
+_recent: deque[tuple[_OrdinaryBlock | _SharedBlock, weakref.ref[_Lease]]] = deque(maxlen=MAX_RECENT)
+forget_recent = _recent.clear
+
+# After a fork, the other process may still use a shared block that this one has finished with.
+os.register_at_fork(
+    before=forget_recent, after_in_parent=forget_recent, after_in_child=forget_recent
+)
+
+
+def _new_shared_block(size: int) -> _SharedBlock:
+    return _client.interruptibly(lambda: _SharedBlock(size))
+
+
+def _claim(size: int, shared: bool) -> _OrdinaryBlock | _SharedBlock | None:
+    for entry in _recent.copy():
+        block, lease = entry
+        if block.size == size and lease() is None and isinstance(block, _SharedBlock) == shared:
+            try:
+                _recent.remove(entry)
+            except ValueError:  # another thread was faster
+                continue
+            return block
+    return None
+
+
+def _make_room(size: int) -> None:
+    with suppress(IndexError):
+        while size + sum(block.size for block, _ in _recent.copy()) > MAX_RECENT_BYTES:
+            _recent.popleft()
+
+
+def new_result(shape: tuple[int, ...], dtype: np.dtype[Any], shared: bool) -> Array:
+    size = math.prod(shape) * dtype.itemsize
+    if size < (1 if shared else MIN_RECYCLED_BYTES):
+        return np.empty(shape, dtype)
+    block = _claim(size, shared)
+    if not block:
+        _make_room(size)
+        block = _new_shared_block(size) if shared else _OrdinaryBlock(size)
+    lease = _Lease(block, shape, dtype.char)
+    if size <= MAX_RECENT_BYTES:
+        _recent.append((block, weakref.ref(lease)))
+    return np.asarray(lease)
+
+
+def empty(
+    shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike = float, order: str = "C"
+) -> Array:
+    """numpy.empty() in memory that fftd shares, so that no transform copies it or any view of it.
+
+    It is freed with its last view. After a fork, parent and child see each other's writes.
+    """
+    dtype = np.dtype(dtype)
+    if dtype.hasobject:
+        raise TypeError(f"shared memory cannot hold Python objects, as {dtype} does")
+    if order not in ("C", "F"):
+        raise ValueError(f"order is {order!r}, but must be 'C' or 'F'")
+    counts: Any = shape if np.iterable(shape) else [shape]
+    counts = tuple(map(operator.index, counts))
+    if any(count < 0 for count in counts):
+        raise ValueError(f"the shape {counts} has a negative dimension")
+    size = math.prod(counts) * dtype.itemsize
+    if size >= 2**63:
+        raise ValueError(f"an array of shape {counts} is too big")
+    memory = np.asarray(_Lease(_new_shared_block(size), (size,), "B"))
+    return np.ndarray(counts, dtype, memory, order="C" if order == "C" else "F")
+
+
+def is_shared(array: object) -> bool:
+    """Whether this is an array in shared memory, or a view of one."""
+    while array is not None:
+        if type(array) is _Lease:
+            return type(array.block) is _SharedBlock
+        array = array.obj if type(array) is memoryview else getattr(array, "base", None)
+    return False

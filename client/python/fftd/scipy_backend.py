@@ -1,0 +1,51 @@
+"""A backend for scipy.fft. The module itself is the backend:
+
+    scipy.fft.register_backend(fftd.scipy_backend)    # for the whole process
+    with scipy.fft.set_backend(fftd.scipy_backend):   # for one thread, for a while
+
+What it declines, SciPy computes: long double, other libraries' arrays, and options that fftd lacks.
+While no daemon is there it declines everything, after one warning, and keeps looking for one.
+"""
+
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+
+from . import _client, fft
+from ._library import UnavailableError
+
+__ua_domain__ = "numpy.scipy.fft"
+
+_RETRY_S = 5.0
+
+_missed_at: float | None = None  # when fftd was last found absent, unless it has been seen since
+
+
+def _is_foreign(x: object) -> bool:
+    """Such as a CuPy array or a tensor, which SciPy may be set to keep where it is."""
+    return not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__")
+
+
+def __ua_function__(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    global _missed_at  # noqa: PLW0603
+    function = getattr(fft, method.__name__, None)
+    if not function or _is_foreign(args[0] if args else kwargs.get("x")):
+        return NotImplemented
+    try:
+        if _missed_at is not None:
+            if time.monotonic() < _missed_at + _RETRY_S:
+                return NotImplemented
+            _client.probe()
+        result = function(*args, **kwargs)
+    except NotImplementedError:
+        return NotImplemented
+    except UnavailableError as error:
+        is_news, _missed_at = _missed_at is None, time.monotonic()
+        if is_news:
+            message = f"SciPy computes its own transforms until fftd is there: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return NotImplemented
+    _missed_at = None
+    return result

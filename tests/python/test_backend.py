@@ -1,0 +1,81 @@
+"""fftd.scipy_backend serves what it can, and leaves the rest to SciPy."""
+
+import signal
+
+import numpy as np
+import pytest
+import scipy.fft
+import scipy.signal
+
+import fftd
+from arrays import assert_close, noise
+
+
+class Tensor:
+    """Another library's array."""
+
+    __dlpack__ = None
+
+    def __array__(self, dtype=None, copy=None):
+        return np.arange(4.0)
+
+
+def test_scipys_calls_go_to_fftd(home, random):
+    x = noise(random, (5, 6), "f4")
+
+    def calls():
+        return scipy.fft.rfft2(x), scipy.fft.idct(x=x, type=3), scipy.signal.fftconvolve(x, x)
+
+    expected, jobs = calls(), home.jobs()
+    with scipy.fft.set_backend(fftd.scipy_backend, only=True):
+        results = calls()
+    assert home.jobs() == jobs + 5
+    for result, reference in zip(results, expected, strict=True):
+        assert_close(result, reference)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: scipy.fft.fft(np.arange(4, dtype=np.longdouble)),
+        lambda: scipy.fft.dct([1, 2, 3], orthogonalize=True),
+        lambda: scipy.fft.fft(Tensor()),
+    ],
+)
+def test_what_it_declines_scipy_computes(call, home):
+    expected, jobs = call(), home.jobs()
+    with scipy.fft.set_backend(fftd.scipy_backend):
+        result = call()
+    assert result.dtype == expected.dtype and np.array_equal(result, expected)
+    assert home.jobs() == jobs
+
+
+def test_without_a_daemon_it_warns_once_and_comes_back(node):
+    with node.program("""
+        import threading, time, warnings, scipy.fft
+        scipy.fft.register_backend(fftd.scipy_backend)
+        fftd.scipy_backend._RETRY_S = 0
+
+        def calls():
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                for _ in range(3):
+                    check(scipy.fft.fft([1, 2, 3]), [1, 2, 3])
+            wait_for_test(f"{sum('fftctl run' in str(w.message) for w in caught)} warnings")
+
+        calls()
+        fftd.connect(patience=0.5)
+        thread = threading.Thread(target=calls)
+        thread.start()
+        thread.join()
+        calls()
+        calls()
+    """) as program:
+        for _ in range(2):
+            program.expect("1 warnings")
+            node.start()
+            program.go_on()
+            program.expect("0 warnings")
+            assert node.jobs() == 3
+            node.stop(signal.SIGKILL)
+            program.go_on()
