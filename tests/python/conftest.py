@@ -1,4 +1,4 @@
-"""The tests take the package from the build directory, or with FFTD_TEST_INSTALLED=1 as installed."""
+"""The package comes from the build directory, unless FFTD_TEST_INSTALLED is set."""
 
 import os
 import secrets
@@ -10,8 +10,9 @@ import pytest
 
 pytest.register_assert_rewrite("rig", "node", "arrays")
 
-import rig  # noqa: E402
 from node import Node  # noqa: E402
+
+import rig  # noqa: E402
 
 SEED = int(os.environ.get("FFTD_TEST_SEED", secrets.randbits(32)))
 

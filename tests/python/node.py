@@ -7,7 +7,7 @@ import subprocess
 import sys
 import textwrap
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -90,12 +90,14 @@ class Node:
     def frozen(self, part: str = "daemon") -> Iterator[None]:
         """Stops the "daemon" or its "worker" for the length of the block."""
         status = self.status()
-        pid = status["pid"] if part == "daemon" else status["workers"][0]["pid"]
+        (worker,) = (w for w in status["workers"] if w["backend"] == service.BACKEND)
+        pid = (status if part == "daemon" else worker)["pid"]
         os.kill(pid, signal.SIGSTOP)
         try:
             yield
         finally:
-            os.kill(pid, signal.SIGCONT)
+            with suppress(ProcessLookupError):  # a worker dies with its daemon
+                os.kill(pid, signal.SIGCONT)
 
     @contextmanager
     def program(self, code: str) -> Iterator[Program]:

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import fftd
-import rig
 from arrays import assert_close, noise
+
+import rig
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
 

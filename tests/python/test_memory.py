@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import fftd
-import rig
 from arrays import assert_close, noise
 from fftd import _memory, _transform
+
+import rig
 
 
 def buffers(home):

@@ -68,7 +68,7 @@ def test_correlate(random):
     for _ in range(2 * CASES):
         arguments = {"mode": pick(random, ["full", "same", "valid"])}
         x, h = draw_operands(random)
-        if np.promote_types(x.dtype, h.dtype) == "f2":  # which SciPy's direct method refuses
+        if np.promote_types(x.dtype, h.dtype) in ("f2", "?"):  # which SciPy's direct method refuses
             arguments["method"] = "fft"
         compare("correlate", random, [x, h], arguments)
 

@@ -32,7 +32,7 @@ def named(window: Any, length: int) -> Array:
     if name in KINDS and not parameters:
         return _filled(KINDS[name], 0, length)
     if name == "tukey" and len(parameters) == 1:
-        return _filled(TUKEY, min(max(parameters[0], 0), 1), length)
+        return _filled(TUKEY, min(max(float(parameters[0]), 0), 1), length)
     try:
         from scipy.signal import get_window  # noqa: PLC0415
     except ImportError as error:

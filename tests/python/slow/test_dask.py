@@ -12,9 +12,10 @@ import pytest
 import scipy.fft
 
 import fftd.dask
-import rig
 from arrays import assert_close, noise, pick
 from node import Node
+
+import rig
 
 
 @pytest.mark.parametrize("name", fftd.dask.__all__)
