@@ -72,11 +72,11 @@ def _long_axes(x: Array, h: Array, axes: Iterable[int]) -> list[int]:
 
 def _centre(h: Array, x: Array, along: Sequence[int]) -> Array:
     """What mode "same" keeps of `h`, on the axes where `x` has a single element."""
-    kept = [
+    kept = tuple(
         slice((m - 1) // 2, (m + 1) // 2) if n == 1 and axis not in along else slice(None)
         for axis, (n, m) in enumerate(zip(x.shape, h.shape, strict=True))
-    ]
-    return h[(*kept, ...)]
+    )
+    return np.asarray(h[kept])
 
 
 def fftconvolve(
@@ -131,7 +131,7 @@ def correlate(
         )
 
     # fftd reverses `h` along the axes that it correlates. On the rest, that is left to do.
-    h = np.flip(h, [axis for axis in range(h.ndim) if axis not in along])
+    h = np.flip(h, tuple(axis for axis in range(h.ndim) if axis not in along))
     if mode == "same":
         h = _centre(h, x, along)
     if not along:

@@ -7,11 +7,12 @@ blocks behind the latest results are remembered, and used again once no array re
 import math
 import operator
 import os
+import sys
 import weakref
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from ctypes import c_void_p
+from ctypes import c_size_t, c_void_p
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -26,10 +27,23 @@ MAX_RECENT_BYTES = 512 << 20
 MAX_RECENT = 8
 
 
+def _address_from_struct(array: Array) -> int:
+    """PyArray_DATA(), the first field in NumPy's C ABI. `array.ctypes` takes a microsecond."""
+    return _word_at(id(array) + _HEADER_BYTES).value
+
+
+_word_at, _HEADER_BYTES, _sample = c_size_t.from_address, object.__basicsize__, np.empty(1)
+address_of: Callable[[Array], int] = (
+    _address_from_struct
+    if sys.implementation.name == "cpython" and _address_from_struct(_sample) == _sample.ctypes.data
+    else operator.attrgetter("ctypes.data")
+)
+
+
 class _OrdinaryBlock:
     def __init__(self, size: int) -> None:
         self.memory = np.empty(size, np.uint8)
-        self.size, self.address = size, self.memory.ctypes.data
+        self.size, self.address = size, address_of(self.memory)
 
 
 class _SharedBlock:

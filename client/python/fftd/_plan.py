@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _client, _library, _memory
 from ._library import ARRAYS, BATCH, E_TIMEOUT, MAX_AXES, TYPES, check, submit_arrays, wait
-from ._memory import Array
+from ._memory import Array, address_of
 
 WAIT_MS = 50  # between looks at Python's signals
 CANCEL_MS = 250
@@ -151,11 +151,11 @@ class Plan:
         (in_origin, in_bytes), (out_origin, out_bytes), (second_origin, second_bytes) = self.spans
         arrays = ARRAYS.pack(
             ARRAYS.size,
-            source.ctypes.data + in_origin,
+            address_of(source) + in_origin,
             in_bytes,
-            result.ctypes.data + out_origin,
+            address_of(result) + out_origin,
             out_bytes,
-            0 if second is None else second.ctypes.data + second_origin,
+            0 if second is None else address_of(second) + second_origin,
             second_bytes,
         )
         client, job = self.client, c_uint64()

@@ -91,7 +91,7 @@ def lengths_by_axis(operation: Operation, shape: Integers, s: Any, axes: Any) ->
     if operation.kind == Kind.TO_REAL and s is None and lengths:
         last = list(lengths)[-1]
         # From a single bin, SciPy's irfftn makes one sample where its irfft makes none.
-        if operation.along_one_axis or shape[last] != 1:
+        if shape[last] > 1 or (operation.along_one_axis and shape[last] == 1):
             lengths[last] = 2 * (shape[last] - 1)
     if any(length < 1 for length in lengths.values()):
         points = lengths[axes % rank] if operation.along_one_axis else list(lengths.values())
