@@ -17,10 +17,11 @@ class LibraryHook(BuildHookInterface):  # type: ignore[misc]
         if version == "editable":
             raise RuntimeError("to work on the package, run make and set PYTHONPATH=build/python")
         self.scratch = tempfile.TemporaryDirectory(prefix="fftd-wheel-")
-        build = os.environ.get("FFTD_BUILD", self.scratch.name)
+        repository = Path(self.root).parents[1]
+        build = repository / os.environ.get("FFTD_BUILD", self.scratch.name)
         make = ["make", f"-j{os.cpu_count()}", f"BUILD={build}", "CUDA=", "python-package"]
         try:
-            subprocess.run(make, cwd=Path(self.root).parents[1], check=True)
+            subprocess.run(make, cwd=repository, check=True)
         except (OSError, subprocess.CalledProcessError) as error:
             raise RuntimeError(f"cannot build libfftd, which needs {TOOLS}") from error
 

@@ -79,3 +79,16 @@ def test_without_a_daemon_it_warns_once_and_comes_back(node):
             assert node.jobs() == 3
             node.stop(signal.SIGKILL)
             program.go_on()
+
+
+def test_a_refusal_is_a_warning_too(node):
+    node.start("[limits]\nmapped_bytes = 1M\n")
+    with node.program("""
+        import warnings, scipy.fft
+        x = np.arange(1 << 18)
+        with warnings.catch_warnings(record=True) as caught:
+            with scipy.fft.set_backend(fftd.scipy_backend):
+                check(scipy.fft.fft(x), x)
+        say("mapped_bytes" in str(caught[0].message))
+    """) as program:
+        program.expect("True")

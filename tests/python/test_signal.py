@@ -68,9 +68,16 @@ def test_correlate(random):
     for _ in range(2 * CASES):
         arguments = {"mode": pick(random, ["full", "same", "valid"])}
         x, h = draw_operands(random)
-        if np.promote_types(x.dtype, h.dtype) in ("f2", "?"):  # which SciPy's direct method refuses
+        if x.dtype == h.dtype == bool:  # where SciPy takes rounding errors for True
+            continue
+        if np.promote_types(x.dtype, h.dtype) == "f2":  # which SciPy's direct method refuses
             arguments["method"] = "fft"
         compare("correlate", random, [x, h], arguments)
+
+
+def test_booleans_correlate_exactly():
+    result = fftd.signal.correlate([True, False, False, False, True], [True, True])
+    assert_close(result, np.array([1, 1, 0, 0, 1, 1], bool))
 
 
 def draw_framing(random):

@@ -14,4 +14,4 @@ $(PYTHON_VENV)/installed: tests/python/slow/requirements.txt | $(WHEEL_VENV)/bin
 
 test-python: $(PROGRAMS) wheel $(PYTHON_VENV)/installed
 	FFTD_BUILD=$(BUILD) FFTD_TEST_PYTHONS='$(PYTHONS)' MAKEFLAGS= $(PYTHON_VENV)/bin/python -B \
-		-m pytest -q -rsP -p no:cacheprovider tests/python/slow
+		-m pytest -q -rsP --show-capture=stdout -p no:cacheprovider tests/python/slow

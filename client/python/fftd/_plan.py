@@ -159,17 +159,16 @@ class Plan:
             second_bytes,
         )
         client, job = self.client, c_uint64()
-        _in_flight[id(job)] = job, source, result, second
+        key = id(job)
+        _in_flight[key] = job, source, result, second
         try:
-            status = submit_arrays(client, self.handle, arrays, 0, job) or wait(
-                client, job, WAIT_MS
-            )
-            while status == E_TIMEOUT:
-                status = wait(client, job, WAIT_MS)
+            if not (status := submit_arrays(client, self.handle, arrays, 0, job)):
+                while (status := wait(client, job, WAIT_MS)) == E_TIMEOUT:
+                    continue
         except BaseException:
             _abandon(client, job)
             raise
-        del _in_flight[id(job)]
+        del _in_flight[key]
         if status:
             _memory.forget_recent()  # a lost worker may still write the result
             check(status)

@@ -4,7 +4,7 @@
     with scipy.fft.set_backend(fftd.scipy_backend):   # for one thread, for a while
 
 What it declines, SciPy computes: long double, other libraries' arrays, and options that fftd lacks.
-While no daemon is there it declines everything, after one warning, and keeps looking for one.
+While the daemon is absent or refuses, it declines everything, after one warning, and keeps trying.
 """
 
 import time
@@ -14,18 +14,18 @@ from typing import Any
 import numpy as np
 
 from . import _client, fft
-from ._library import UnavailableError
+from ._library import Error
 
 __ua_domain__ = "numpy.scipy.fft"
 
 _RETRY_S = 5.0
 
-_missed_at: float | None = None  # when fftd was last found absent, unless it has been seen since
+_missed_at: float | None = None  # when fftd last failed, unless it has served a call since
 
 
 def _is_foreign(x: object) -> bool:
     """Such as a CuPy array or a tensor, which SciPy may be set to keep where it is."""
-    return not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__")
+    return not isinstance(x, np.ndarray) and hasattr(type(x), "__dlpack__")
 
 
 def __ua_function__(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -41,10 +41,10 @@ def __ua_function__(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) 
         result = function(*args, **kwargs)
     except NotImplementedError:
         return NotImplemented
-    except UnavailableError as error:
+    except Error as error:
         is_news, _missed_at = _missed_at is None, time.monotonic()
         if is_news:
-            message = f"SciPy computes its own transforms until fftd is there: {error}"
+            message = f"SciPy computes its own transforms until fftd serves them: {error}"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return NotImplemented
     _missed_at = None
