@@ -157,6 +157,27 @@ def test_ctrl_c_ends_a_program_while_the_daemon_is_stopped(node, before, call):
             program.process.wait(PROMPTLY_S)
 
 
+def test_ctrl_c_is_answered_when_another_thread_gets_the_signal(node):
+    node.start()
+    with node.program("""
+        import signal, threading
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        wait_for_test("ready")
+        try:
+            say("calling")
+            fftd.connect()
+        except KeyboardInterrupt:
+            say("interrupted")
+    """) as program:
+        program.expect("ready")
+        with node.frozen():
+            program.go_on()
+            program.expect("calling")
+            program.interrupt_once_asleep()
+            program.expect("interrupted", PROMPTLY_S)
+
+
 def test_interrupts_at_any_moment_do_no_harm(node):
     node.start()
     node.run("""

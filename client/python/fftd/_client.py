@@ -16,6 +16,7 @@ from ._library import Error, Options, check
 
 T = TypeVar("T")
 
+WAIT_MS = 50  # between looks at Python's signals
 PROBE_PATIENCE_MS = 250
 
 # Threads may connect at the same time. The first entry wins.
@@ -45,7 +46,9 @@ def interruptibly(call: Callable[[], T]) -> T:
         _thread.start_new_thread(work, ())  # Thread.start() and join() do not bear interruption
     except RuntimeError:  # the interpreter is shutting down, or out of threads
         return call()
-    running.acquire()
+    # A signal that comes just before the wait, or goes to another thread, does not end it.
+    while not running.acquire(timeout=WAIT_MS / 1000):
+        continue
     if errors:
         raise errors.pop()
     return results.pop()

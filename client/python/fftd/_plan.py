@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _client, _library, _memory
+from ._client import WAIT_MS
 from ._library import ARRAYS, BATCH, E_TIMEOUT, MAX_AXES, TYPES, check, submit_arrays, wait
 from ._memory import Array, address_of
 
-WAIT_MS = 50  # between looks at Python's signals
 CANCEL_MS = 250
 MAX_SIGNAL_PLANS = 32  # one with a window takes a descriptor
 
