@@ -25,8 +25,9 @@ struct crew {
 
 	struct list queue; /* jobs, for the active worker */
 	int queued;
-	int64_t queued_ns; /* the sum of their costs */
-	int64_t wanted_ns; /* when a job was last meant for it */
+	int64_t queued_ns;  /* the sum of their costs */
+	int64_t stalled_ns; /* since when jobs have waited for it to have a worker, or 0 */
+	int64_t wanted_ns;  /* when a job was last meant for it */
 
 	bool suspended;               /* by an administrator */
 	bool released;                /* for lack of work */

@@ -27,7 +27,6 @@ struct job {
 	int64_t cost_ns;        /* likewise */
 	bool admitted;          /* past the backlog */
 	struct crew *crew;      /* whose queue it is in */
-	int64_t queued_ns;
 
 	struct worker *worker; /* while it runs */
 	uint16_t slot;

@@ -33,9 +33,13 @@ static Wire__PlanStatus *add_plan(struct plan_rows *all, const struct plan *plan
 	wire__plan_status__init(&row->status);
 	description_name(&plan->description, row->name, sizeof(row->name));
 	row->status.name = row->name;
-	row->status.cuda_ns = plan->placement.cost[DEVICE_GPU].alone_ns;
-	row->status.cpu_ns = plan->placement.cost[DEVICE_CPU].alone_ns;
 	return all->pointers[all->list.n_plans++] = &row->status;
+}
+
+static void add_times(Wire__PlanStatus *status, const struct plan *plan)
+{
+	status->cuda_ns = plan->placement.cost[DEVICE_GPU].alone_ns;
+	status->cpu_ns = plan->placement.cost[DEVICE_CPU].alone_ns;
 }
 
 static void add_every_plan(struct plan_rows *all, const struct plans *plans)
@@ -47,10 +51,12 @@ static void add_every_plan(struct plan_rows *all, const struct plans *plans)
 			break;
 		status->handles = plan->handles;
 		status->jobs = plan->jobs;
+		add_times(status, plan);
 	}
+	all->list.omitted = plans->count - all->list.n_plans;
 }
 
-/* With the user's own counts, which do not tell who else runs the same transform. */
+/* Only with what the user's own use gives away, and not who else runs the same transform. */
 static void add_plans_of(struct plan_rows *all, const struct session *session)
 {
 	table_for_each (handle, &session->plans, struct handle) {
@@ -59,10 +65,14 @@ static void add_plans_of(struct plan_rows *all, const struct session *session)
 		if (!status && (status = add_plan(all, handle->plan)))
 			table_add(&all->by_id, handle->plan->id,
 			          status); /* or it is listed twice */
-		if (status) {
-			status->handles++;
-			status->jobs += handle->jobs;
+		if (!status) {
+			all->list.omitted++;
+			continue;
 		}
+		status->handles++;
+		status->jobs += handle->jobs;
+		if (handle->jobs)
+			add_times(status, handle->plan);
 	}
 }
 
@@ -80,7 +90,6 @@ enum fftd_status list_plans(struct session *session, uint64_t id, struct error *
 		list_for_each (own, &session->user->sessions, struct session, user_node)
 			add_plans_of(all, own);
 	all->list.plans = all->pointers;
-	all->list.omitted = max64(plans->count - all->list.n_plans, 0);
 	session_report(session, id,
 	               (Wire__Reply){ .body_case = WIRE__REPLY__BODY_PLANS, .plans = &all->list });
 	while (table_drain(&all->by_id))

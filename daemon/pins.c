@@ -36,16 +36,35 @@ static void unpin(struct buffer *buffer)
 	charge_release(&buffer->pinned);
 }
 
-/* Spares the buffers of `job`, which may be NULL, and those used since then. */
-static bool free_up(struct user *user, int64_t bytes, const struct job *job, int64_t since_ns)
+/* `job`, whose buffers are spared, may be NULL. */
+static bool may_unpin(const struct buffer *buffer, const struct job *job, int64_t used_until_ns)
+{
+	return !buffer->jobs_on_gpu && buffer->used_ns <= used_until_ns &&
+	       !(job && uses(job, buffer, SIDES));
+}
+
+static bool could_free_up(struct user *user, int64_t bytes, const struct job *job,
+                          int64_t used_until_ns)
+{
+	int64_t room = user_room(user, PINNED_BYTES);
+
+	list_for_each (buffer, &user->pins.buffers, struct buffer, pinned_node) {
+		if (room >= bytes || buffer->used_ns > used_until_ns)
+			break;
+		if (may_unpin(buffer, job, used_until_ns))
+			room += buffer->pinned.amount;
+	}
+	return room >= bytes;
+}
+
+static void free_up(struct user *user, int64_t bytes, const struct job *job)
 {
 	list_for_each (buffer, &user->pins.buffers, struct buffer, pinned_node) {
-		if (user_room(user, PINNED_BYTES) >= bytes || buffer->used_ns > since_ns)
+		if (user_room(user, PINNED_BYTES) >= bytes)
 			break;
-		if (!buffer->jobs_on_gpu && !(job && uses(job, buffer, SIDES)))
+		if (may_unpin(buffer, job, NEVER))
 			unpin(buffer);
 	}
-	return user_room(user, PINNED_BYTES) >= bytes;
 }
 
 bool pins_make_room(const struct job *job, bool alternative, int64_t now_ns)
@@ -53,10 +72,24 @@ bool pins_make_room(const struct job *job, bool alternative, int64_t now_ns)
 	struct user *user = job->session->user;
 	int64_t bytes = unpinned_bytes(job);
 
+	if (user->pins.waiting && user->pins.waiting != job)
+		return false;
+	if (could_free_up(user, bytes, job, alternative ? now_ns - MIN_IDLE_NS : NEVER) ||
+	    (!alternative && !user->pins.jobs)) {
+		free_up(user, bytes, job);
+		return true;
+	}
 	if (!alternative)
-		return free_up(user, bytes, job, NEVER) || !user->pins.jobs;
-	return bytes <= user->server->config.limits[PINNED_BYTES] &&
-	       free_up(user, bytes, job, now_ns - MIN_IDLE_NS);
+		user->pins.waiting = job;
+	return false;
+}
+
+void pins_stop_waiting(const struct job *job)
+{
+	struct pins *pins = &job->session->user->pins;
+
+	if (pins->waiting == job)
+		pins->waiting = NULL;
 }
 
 void pins_hold(const struct job *job, int64_t now_ns)
@@ -85,5 +118,21 @@ void pins_let_go(const struct job *job)
 	for (int side = 0; side < SIDES; side++)
 		if (job->buffer[side])
 			job->buffer[side]->jobs_on_gpu--;
-	free_up(user, 0, NULL, NEVER);
+	free_up(user, 0, NULL);
+}
+
+static bool is_on_a_gpu(const struct buffer *buffer)
+{
+	list_for_each (worker, &buffer->server->workers, struct worker, node)
+		if (worker->crew->device == DEVICE_GPU && table_get(&worker->buffers, buffer->id))
+			return true;
+	return false;
+}
+
+void pins_recount(struct server *server)
+{
+	table_for_each (user, &server->users, struct user)
+		list_for_each (buffer, &user->pins.buffers, struct buffer, pinned_node)
+			if (!is_on_a_gpu(buffer))
+				unpin(buffer);
 }

@@ -8,10 +8,12 @@
 #include "proto/list.h"
 
 struct job;
+struct server;
 
 struct pins {
-	struct list buffers; /* the least recently used first */
-	int jobs;            /* that are using some of them */
+	struct list buffers;       /* the least recently used first */
+	int jobs;                  /* that are using some of them */
+	const struct job *waiting; /* for room; the user's other jobs may not pass it */
 };
 
 /*
@@ -20,8 +22,14 @@ struct pins {
  */
 bool pins_make_room(const struct job *job, bool alternative, int64_t now_ns);
 
+/* For a job that leaves a crew's queue. */
+void pins_stop_waiting(const struct job *job);
+
 /* For the time that a job is on a GPU worker. */
 void pins_hold(const struct job *job, int64_t now_ns);
 void pins_let_go(const struct job *job);
+
+/* After a worker has gone, and its pins with it. */
+void pins_recount(struct server *server);
 
 #endif

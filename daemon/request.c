@@ -9,6 +9,10 @@
 #include "daemon/server.h"
 #include "proto/wire.h"
 
+enum {
+	HANDLES_PER_BUFFER = 16
+};
+
 static enum fftd_status greet(struct session *session, const Wire__Request *request,
                               struct error *error)
 {
@@ -54,15 +58,23 @@ static enum fftd_status add_buffer(struct session *session, uint64_t id, int *fd
 		return fail(error, FFTD_E_INVALID, "the buffer came without a descriptor");
 	if (check_new_id(&session->buffers, "buffer", id, error))
 		return error->status;
+	if (session->user->buffer_handles >=
+	    HANDLES_PER_BUFFER * session->server->config.limits[BUFFERS])
+		return fail(error, FFTD_E_LIMIT,
+		            "user %u has added buffers %" PRId64
+		            " times, and may only %d times fftd's [limits] buffers",
+		            session->peer.uid, session->user->buffer_handles, HANDLES_PER_BUFFER);
 
 	struct buffer *buffer = buffer_get(session->user, fd, error);
 
 	if (!buffer)
 		return error->status;
-	if (table_add(&session->buffers, id, buffer))
-		return FFTD_OK;
-	buffer_unref(buffer);
-	return fail_no_memory(error);
+	if (!table_add(&session->buffers, id, buffer)) {
+		buffer_unref(buffer);
+		return fail_no_memory(error);
+	}
+	session->user->buffer_handles++;
+	return FFTD_OK;
 }
 
 static enum fftd_status remove_buffer(struct session *session, uint64_t id, struct error *error)
@@ -71,6 +83,7 @@ static enum fftd_status remove_buffer(struct session *session, uint64_t id, stru
 
 	if (!buffer)
 		return fail(error, FFTD_E_HANDLE, "this connection has no buffer %" PRIu64, id);
+	session->user->buffer_handles--;
 	buffer_unref(buffer);
 	return FFTD_OK;
 }

@@ -73,6 +73,7 @@ static void dequeue(struct job *job)
 		job->crew->queued_ns -= job->cost_ns;
 	}
 	job->crew = NULL;
+	pins_stop_waiting(job);
 	list_remove(&job->queue_node);
 }
 
@@ -81,7 +82,6 @@ static void enqueue(struct job *job, struct crew *crew, int64_t now_ns)
 {
 	dequeue(job);
 	job->crew = crew;
-	job->queued_ns = now_ns;
 	crew->queued++;
 	crew->queued_ns += job->cost_ns;
 	crew_want(crew, now_ns);
@@ -227,6 +227,29 @@ void scheduler_dispatch(struct server *server)
 	}
 }
 
+static void tend_queue(struct crew *crew, int64_t now_ns)
+{
+	if (worker_is_ready(crew->active)) {
+		crew->stalled_ns = 0;
+		return;
+	}
+	list_for_each (job, &crew->queue, struct job, queue_node) {
+		struct error error;
+
+		crew->stalled_ns = crew->stalled_ns ?: now_ns;
+		if (now_ns <=
+		    max64(job->arrived_ns, crew->stalled_ns) + crew->server->config.max_wait_ns) {
+			place(job, now_ns);
+			continue;
+		}
+		error_set(&error, FFTD_E_UNAVAILABLE,
+		          "no %s worker was ready within [recovery] max_wait%s%s",
+		          backend_name(crew->backend), *crew->down ? ": " : "", crew->down);
+		end(job, &error);
+		crew->server->unsettled = true; /* the jobs behind it may be overdue as well */
+	}
+}
+
 void scheduler_tend(struct server *server, int64_t now_ns)
 {
 	list_for_each (job, &server->jobs_with_deadlines, struct job, deadline_node) {
@@ -235,22 +258,8 @@ void scheduler_tend(struct server *server, int64_t now_ns)
 			scheduler_cancel(job);
 		}
 	}
-	fleet_for_each (crew, &server->fleet) {
-		if (worker_is_ready(crew->active))
-			continue;
-		list_for_each (job, &crew->queue, struct job, queue_node) {
-			struct error error;
-
-			if (now_ns <= job->queued_ns + server->config.max_wait_ns) {
-				place(job, now_ns);
-				continue;
-			}
-			error_set(&error, FFTD_E_UNAVAILABLE,
-			          "no %s worker was ready within [recovery] max_wait%s%s",
-			          backend_name(crew->backend), *crew->down ? ": " : "", crew->down);
-			end(job, &error);
-		}
-	}
+	fleet_for_each (crew, &server->fleet)
+		tend_queue(crew, now_ns);
 }
 
 static bool is_worth_trying(const struct crew *crew)

@@ -150,6 +150,7 @@ void session_end(struct session *session, const struct error *why, bool abort)
 	link_stop_reading(&session->link);
 	poller_forget(session);
 	admin_forget(session);
+	session->user->buffer_handles -= session->buffers.count;
 	for (struct buffer *buffer; (buffer = table_drain(&session->buffers));)
 		buffer_unref(buffer);
 	for (struct handle *handle; (handle = table_drain(&session->plans));)

@@ -15,6 +15,7 @@ struct user {
 	uid_t uid;
 	struct list sessions;
 	int64_t used[RESOURCES];
+	int64_t buffer_handles; /* connections can share a buffer, which is then charged once */
 	struct share shares[DEVICES];
 	struct turn turn;
 	struct pins pins;

@@ -44,9 +44,11 @@ static void on_received(struct link *link, const ProtobufCMessage *message, int 
 	(void)fd;
 	if (!notice) {
 		poller_wake(worker->server);
-	} else if (notice->body_case == CONTROL__NOTICE__BODY_DEVICE) {
+		return;
+	}
+	fleet_note_gpus(worker->server, notice->gpu_count);
+	if (notice->body_case == CONTROL__NOTICE__BODY_DEVICE) {
 		snprintf(worker->device, sizeof(worker->device), "%s", notice->device);
-		fleet_note_gpus(worker->server, notice->gpu_count);
 	} else if (notice->body_case == CONTROL__NOTICE__BODY_FAULT) {
 		worker->gave_up = true;
 		worker_lose(worker, notice->fault);
@@ -174,6 +176,7 @@ void worker_reaped(struct worker *worker, int status)
 	worker_read_results(worker);
 	list_remove(&worker->node);
 	crew_worker_gone(worker->crew, worker, worker_revoke_orders(worker, true));
+	pins_recount(worker->server);
 	link_close(&worker->link);
 	worker->server->unsettled = true;
 }

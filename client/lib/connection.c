@@ -277,6 +277,14 @@ static void take_welcome(struct fftd_client *client, const Wire__Reply *reply,
 	jobs_connection_restored(client);
 }
 
+/* One that comes in place of the welcome, for a limit, would only come again. */
+static void take_farewell(struct fftd_client *client, const struct error *why)
+{
+	client->connection.said_farewell = true;
+	if (client->connection.state == CONNECTION_GREETING && why && why->status == FFTD_E_LIMIT)
+		give_up(client, why);
+}
+
 static void take_reply(struct fftd_client *client, const Wire__Reply *reply, int fd)
 {
 	struct connection *connection = &client->connection;
@@ -285,11 +293,8 @@ static void take_reply(struct fftd_client *client, const Wire__Reply *reply, int
 
 	if (error)
 		error_set(&refusal, (enum fftd_status)reply->code, "%s", reply->error);
-	if (reply->id == 0 && connection->state == CONNECTION_GREETING &&
-	    reply->code == WIRE__CODE__LIMIT)
-		give_up(client, error);
-	else if (reply->id == 0)
-		connection->said_farewell = true;
+	if (reply->id == 0)
+		take_farewell(client, error);
 	else if (reply->id == connection->hello_id)
 		take_welcome(client, reply, error);
 	else if (reply->id == connection->ring_id)

@@ -186,8 +186,10 @@ void jobs_work(struct fftd_client *client, struct job *own, int64_t until_ns)
 /* Takes in the replies that have come, and does all that needs no waiting. */
 static void catch_up(struct fftd_client *client, struct job *own, bool read_replies)
 {
-	if (read_replies && !client->connection.pumping)
+	if (read_replies && !client->connection.pumping) {
 		connection_pump(client, 0);
+		expire_late_jobs(client);
+	}
 	while (advance(client, own))
 		continue;
 }

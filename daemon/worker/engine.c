@@ -17,6 +17,7 @@ void engine_die(struct engine *engine, const char *cause)
 
 	notice.body_case = CONTROL__NOTICE__BODY_FAULT;
 	notice.fault = (char *)cause;
+	notice.gpu_count = engine->traits.gpu_count;
 	channel_send(engine->channel, &notice.base, -1);
 	_exit(EXIT_FAILURE);
 }

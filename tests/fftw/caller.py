@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import traceback
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -142,6 +143,7 @@ class Caller:
         plan = self.plans[index]
         arrays = Arrays(plan.problem, self.random)
         name, pointers = f"execute_{plan.problem.kind}", arrays.pointers()
+        warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
         with ThreadPoolExecutor(1) as pool:
             for _ in range(children):
                 busy = [pool.submit(plan.call, name, plan.handle, *pointers) for _ in range(times)]

@@ -58,6 +58,33 @@ Test(cache, a_small_job_that_is_often_repeated_stays_right_as_data_and_buffers_c
 	rig_stop(rig);
 }
 
+/* More than the CUDA worker keeps recordings of, so that the first ones make way and come back. */
+Test(cache, small_jobs_that_are_repeated_at_very_many_addresses_stay_right)
+{
+	if (rig_mode() != RIG_CUDA || rig_is_wrapped())
+		cr_skip_test("this needs a real GPU, at full speed");
+
+	struct rig *rig = rig_start(NULL);
+	struct trial *trial = trial_new(rig->client, describe("c2c 64"), NULL);
+	char *memory;
+	fftd_plan plan;
+
+	assert_ok(fftd_alloc(rig->client, MIB, (void **)&memory));
+	for (int length = 8; length <= 64; length *= 2) {
+		assert_ok(fftd_plan_1d(rig->client, FFTD_C2C, length, 1, &plan));
+		for (int job = 0; job < 600 * 18; job++)
+			assert_ok(fftd_execute(rig->client, plan, memory, 512,
+			                       memory + 512 * (1 + job / 18), 512, 0));
+		for (int repeat = 0; repeat < 40; repeat++) {
+			trial_refill(trial);
+			trial_run(trial);
+		}
+	}
+	assert_equal(rig_status(rig)->recoveries, 0);
+	trial_free(trial);
+	rig_stop(rig);
+}
+
 Test(cache, handles_outlive_eviction_by_size_and_a_flush)
 {
 	struct rig *rig = rig_start("[cache]\nmax_bytes = 100K\n");

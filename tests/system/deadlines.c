@@ -60,9 +60,13 @@ Test(deadlines, a_job_that_waits_in_the_library_for_an_earlier_one_ends_on_time)
 	struct trial *trial = trial_new(rig->client, describe("c2c 64"), NULL);
 	pid_t worker = submit_stalled(rig, &trial, 1);
 	fftd_job first = trial->job;
+	enum fftd_status polled;
 
 	submit_within(trial, 20);
 	assert_fails(trial_wait(trial), FFTD_E_DEADLINE, "deadline");
+	submit_within(trial, 20);
+	eventually((polled = fftd_wait(rig->client, trial->job, 0)) != FFTD_E_TIMEOUT);
+	assert_equal(polled, FFTD_E_DEADLINE);
 	rig_signal_worker(worker, SIGCONT);
 	trial->job = first;
 	assert_ends_right(trial);
@@ -86,5 +90,30 @@ Test(deadlines, fftd_drops_a_waiting_job_without_being_asked)
 	             FFTD_E_DEADLINE, "deadline");
 	assert_equal(rig_status(rig)->jobs->failed, 1);
 	peer_close(peer);
+	rig_stop(rig);
+}
+
+/* Only a few are let in at a time. If each had its own max_wait, this would outlast the test. */
+Test(deadlines, max_wait_runs_for_a_whole_backlog_at_once)
+{
+	only_with_a_gpu_or_its_imitation();
+
+	struct rig *rig = rig_start("[gpu]\nwhen_unavailable = wait\n[recovery]\nmax_wait = 1s\n");
+	struct peer *peers[8];
+
+	administer(rig, SUSPEND);
+	for (size_t i = 0; i < ARRAY_SIZE(peers); i++) {
+		peers[i] = peer_open(rig->socket);
+		peer_new_buffer(peers[i], 1, 8 * MIB);
+		assert_granted(peer_add_plan(peers[i], 1, describe("c2c [128] 4096")));
+		for (int job = 0; job < 250; job++)
+			peer_send_job(peers[i], JOB(.plan = 1, .in_buffer = 1, .out_buffer = 1,
+			                            .out_offset = 4 * MIB));
+	}
+	eventually(rig_status(rig)->jobs->failed == 250 * ARRAY_SIZE(peers));
+	for (size_t i = 0; i < ARRAY_SIZE(peers); i++) {
+		assert_reply(peer_receive(peers[i]), FFTD_E_UNAVAILABLE, "max_wait");
+		peer_close(peers[i]);
+	}
 	rig_stop(rig);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "proto/address.h"
+#include "proto/memfd.h"
 #include "tests/support/drill.h"
 
 SUITE(limits);
@@ -42,6 +43,39 @@ Test(limits, a_memfd_is_charged_once_however_many_connections_add_it)
 	eventually(rig_status(rig)->clients == 1);
 	assert_equal(rig_status(rig)->buffers->bytes, 3 * MIB);
 	close(fd);
+	rig_stop(rig);
+}
+
+Test(limits, a_memfd_cannot_be_added_without_end)
+{
+	struct rig *rig = rig_start_on_cpu("[limits]\nbuffers = 1\n");
+	struct peer *peer = peer_open(rig->socket);
+	int fd = memfd_new("again", 4096);
+
+	for (int id = 1; id <= 16; id++)
+		assert_granted(peer_add_buffer(peer, id, fd));
+	assert_reply(peer_add_buffer(peer, 17, fd), FFTD_E_LIMIT, "[limits] buffers");
+	assert_granted(peer_ask_about(peer, WIRE__REQUEST__BODY_REMOVE_BUFFER, 1));
+	assert_granted(peer_add_buffer(peer, 17, fd));
+	peer_close(peer);
+	eventually(rig_status(rig)->buffers->count == 0);
+	assert_granted(peer_add_buffer(rig->peer, 1, fd));
+	assert_granted(peer_ask_about(rig->peer, WIRE__REQUEST__BODY_REMOVE_BUFFER, 1));
+	close(fd);
+	rig_stop(rig);
+}
+
+Test(limits, a_forked_child_that_is_refused_a_connection_hears_why_and_keeps_its_buffers)
+{
+	struct rig *rig = rig_start_on_cpu("[limits]\nconnections = 2\n");
+	struct trial *trial = trial_new(rig->client, describe("c2c 64"), NULL);
+	pid_t child = process_fork();
+
+	for (int attempt = 0; child == 0; attempt++)
+		if (trial_execute(trial) != FFTD_E_LIMIT || attempt == 2)
+			_exit(attempt == 2 && strstr(fftd_error(), "connections") ? 0 : 1);
+	assert_equal(process_wait(child), 0);
+	trial_free(trial);
 	rig_stop(rig);
 }
 

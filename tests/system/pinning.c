@@ -2,6 +2,7 @@
 #include "tests/support/drill.h"
 
 TestSuite(pinning, .timeout = 180, .init = only_with_a_gpu_or_its_imitation);
+TestSuite(faults_pinning, .timeout = 180, .init = only_with_a_gpu_or_its_imitation);
 
 #define LIMIT (2 * MIB + MIB / 2)
 #define CONFIG "[limits]\npinned_bytes = 2560K\n"
@@ -55,5 +56,25 @@ Test(pinning, a_job_larger_than_the_limit_goes_to_the_cpu_or_is_pinned_only_whil
 	eventually(bytes_in_gpu_worker(rig) == 0);
 	trial_free(free_to_move);
 	trial_free(bound);
+	rig_stop(rig);
+}
+
+Test(faults_pinning, a_job_that_waits_for_room_is_not_passed_and_suspending_unpins_all)
+{
+	struct rig *rig = rig_start(CONFIG);
+	struct trial *trials[] = { trial_new(rig->client, describe(WORK), NULL),
+		                   trial_new(rig->client, describe("c2c [128] 1024"), NULL),
+		                   trial_new(rig->client, describe("c2c 64"), NULL) };
+	pid_t worker = submit_stalled(rig, trials, ARRAY_SIZE(trials));
+
+	rig_signal_worker(worker, SIGKILL);
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
+		assert_ends_right(trials[i]);
+	assert_equal(event_of(rig, worker)->jobs_replayed, 1);
+	cr_assert_gt(rig_status(rig)->pinned_bytes, 0);
+	administer(rig, SUSPEND);
+	assert_equal(rig_status(rig)->pinned_bytes, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
+		trial_free(trials[i]);
 	rig_stop(rig);
 }

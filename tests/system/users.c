@@ -65,7 +65,7 @@ Test(users, each_sees_only_its_own_plans_and_clients)
 	assert_contains(plans->plans[0]->name, " 64");
 	assert_equal(plans->plans[0]->handles, 1);
 	assert_equal(plans->plans[0]->jobs, 1);
-	assert_equal(plans->omitted, 1);
+	assert_equal(plans->omitted, 0);
 
 	const Wire__ClientList *list = peer_ask(asker, WIRE__REQUEST__BODY_LIST_CLIENTS)->clients;
 

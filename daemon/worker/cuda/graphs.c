@@ -1,6 +1,5 @@
 #include "daemon/worker/cuda/graphs.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,17 +8,20 @@
 enum {
 	DUE_CREDIT = 16, /* by then, a graph would have saved about what recording it costs */
 	MAX_CREDIT = 2 * DUE_CREDIT,
-	MAX_GRAPHS = 4096, /* of all plans */
+	MAX_GRAPHS = 1024, /* of all plans; the oldest makes way */
 	MAX_NODES = 16,
 };
 
-static _Atomic int graph_count; /* plans are destroyed on the chore thread */
+/* The chore thread, which destroys plans, clears only their entries, and never during a recording.
+ */
+static struct graph *recorded[MAX_GRAPHS];
+static int next_place;
 
 static void graph_clear(struct graph *graph)
 {
 	if (graph->executable) {
 		cudaGraphExecDestroy(graph->executable); /* lets a running launch finish */
-		graph_count--;
+		recorded[graph->place] = NULL;
 	}
 	*graph = (struct graph){ 0 };
 }
@@ -53,7 +55,7 @@ void graphs_free(struct graphs *graphs)
 
 bool graph_begin_if_due(struct graph *graph, cudaStream_t stream)
 {
-	if (graph->tried || graph->credit < DUE_CREDIT || graph_count >= MAX_GRAPHS)
+	if (graph->tried || graph->credit < DUE_CREDIT)
 		return false;
 	graph->tried = true;
 	if (cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed) == cudaSuccess)
@@ -80,6 +82,16 @@ static bool has_only_kernels(cudaGraph_t recording)
 	return true;
 }
 
+static void keep(struct graph *graph, cudaGraphExec_t executable)
+{
+	if (recorded[next_place])
+		graph_clear(recorded[next_place]);
+	recorded[next_place] = graph;
+	graph->executable = executable;
+	graph->place = next_place;
+	next_place = (next_place + 1) % MAX_GRAPHS;
+}
+
 void graph_end(struct graph *graph, cudaStream_t stream, bool complete)
 {
 	cudaGraph_t recording = NULL;
@@ -87,10 +99,8 @@ void graph_end(struct graph *graph, cudaStream_t stream, bool complete)
 
 	if (cudaStreamEndCapture(stream, &recording) == cudaSuccess && complete &&
 	    has_only_kernels(recording) &&
-	    cudaGraphInstantiate(&executable, recording, 0) == cudaSuccess) {
-		graph->executable = executable;
-		graph_count++;
-	}
+	    cudaGraphInstantiate(&executable, recording, 0) == cudaSuccess)
+		keep(graph, executable);
 	if (recording)
 		cudaGraphDestroy(recording);
 	cudaGetLastError(); /* one that matters comes back with the next launch */

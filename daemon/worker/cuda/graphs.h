@@ -24,6 +24,7 @@ struct graph {
 	int credit; /* rises with each such launch, and falls with others that want the slot */
 	bool tried;
 	cudaGraphExec_t executable; /* NULL until it is recorded */
+	int place;                  /* then, among the graphs of all plans */
 };
 
 struct graphs {
