@@ -22,7 +22,7 @@ from . import _client, _library
 
 Array: TypeAlias = NDArray[Any]
 
-MIN_RECYCLED_BYTES = 32 << 20  # of ordinary memory; malloc recycles what is smaller
+MIN_RECYCLED_BYTES = 4 << 20  # of ordinary memory; malloc mostly keeps what is smaller
 MAX_RECENT_BYTES = 512 << 20
 MAX_RECENT = 8
 
