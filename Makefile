@@ -1,22 +1,32 @@
 # make            the daemon, its workers, libfftd and fftctl, in build/
 # make deps       install what the build and the tests need (Debian)
 # make demo       run a transform through a private daemon
+# make install    install under PREFIX, or DESTDIR/PREFIX; `make uninstall` undoes it
+# make deb        Debian packages, in build/deb/
 # make test       the tests, plain and under ASan and UBSan; no GPU needed
 # make test-gpu   the same tests on the CUDA worker
 # make bench      fftd beside its peers
 # make lint       clang-format, clang-tidy, ruff and mypy
 #
-# CUDA=/prefix chooses a toolkit, and CUDA= builds without one. PREBUILT=1 runs tests and
-# benchmarks from a build directory that was made on another machine.
+# CUDA=/prefix chooses a toolkit, and CUDA= builds without one. SYSTEMD= builds without libsystemd.
+# PREBUILT=1 runs tests and benchmarks from a build directory that was made on another machine.
 
 VERSION := 0.1.0
 SONAME  := libfftd.so.0
 
 BUILD      ?= build
 PREFIX     ?= /usr/local
-LIBEXECDIR ?= $(PREFIX)/libexec/fftd
-CUDA       ?= $(patsubst %/bin/nvcc,%,$(firstword $(shell command -v nvcc) \
-                $(wildcard /usr/local/cuda/bin/nvcc)))
+LIBDIR     := $(PREFIX)/lib
+LIBEXECDIR := $(PREFIX)/libexec/fftd
+SYSCONFDIR := $(if $(filter /usr /usr/local,$(abspath $(PREFIX))),,$(PREFIX))/etc
+# Where programs look for libfftd: in the build, or once installed. Empty leaves it to the loader.
+RPATH      := $$ORIGIN:$$ORIGIN/..:$(LIBDIR)
+
+# A build remembers its toolkit, which `sudo make install` would not find on its own PATH.
+TOOLKIT := $(BUILD)/obj/toolkit
+CUDA    ?= $(patsubst %/bin/nvcc,%,$(firstword $(wildcard $(addsuffix /bin/nvcc,$(file <$(TOOLKIT))) \
+             $(shell command -v nvcc) /usr/local/cuda/bin/nvcc)))
+SYSTEMD ?= $(shell pkg-config --exists libsystemd 2>/dev/null && echo yes)
 
 CFLAGS   ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
@@ -27,7 +37,8 @@ SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 pkg_cflags = $(shell pkg-config --cflags $(1))
 pkg_libs   = $(shell pkg-config --libs $(1))
 INCLUDES   = -D_GNU_SOURCE -DFFTD_VERSION='"$(VERSION)"' -DLIBEXECDIR='"$(LIBEXECDIR)"' \
-             -I. -Iclient/include -isystem $(BUILD)/gen $(CPPFLAGS)
+             -DSYSCONFDIR='"$(SYSCONFDIR)"' -I. -Iclient/include -isystem $(BUILD)/gen \
+             $(if $(SYSTEMD),,-isystem conf/without-systemd) $(CPPFLAGS)
 COMPILE    = $(CC) -std=c11 -pthread -fPIC -fno-semantic-interposition $(INCLUDES) $(WARNINGS) \
              $(SANITIZERS) $(CFLAGS) -MMD -MP
 LINK       = $(CC) -pthread -Wl,--as-needed $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
@@ -51,10 +62,12 @@ clean:
 
 GENERATED := $(BUILD)/gen/fftd.pb-c.h $(BUILD)/gen/control.pb-c.h
 PROTO     := $(BUILD)/obj/libproto.a
+# Newer releases of protobuf-c are only a plug-in for protoc.
+PROTOC    ?= $(if $(shell command -v protoc-c),protoc-c,protoc)
 
 $(GENERATED) $(GENERATED:.h=.c) &: proto/fftd.proto daemon/control.proto
 	@mkdir -p $(@D)
-	protoc-c -Iproto -Idaemon --c_out=$(@D) $(notdir $^)
+	$(PROTOC) -Iproto -Idaemon --c_out=$(@D) $(notdir $^)
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
@@ -73,7 +86,7 @@ $(PROTO): $(call objects,proto/*.c) $(BUILD)/obj/fftd.pb-c.o
 ENGINE := $(call objects,daemon/worker/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
 
 $(BUILD)/fftd: $(call objects,daemon/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
-	$(LINK) -o $@ $^ $(call pkg_libs,libuv inih libsystemd libprotobuf-c) -lm
+	$(LINK) -o $@ $^ $(call pkg_libs,libuv inih $(if $(SYSTEMD),libsystemd) libprotobuf-c) -lm
 
 $(BUILD)/fftd-worker-cpu: $(call objects,daemon/worker/cpu/*.c) $(ENGINE)
 	$(LINK) -o $@ $^ -lfftw3_threads -lfftw3f_threads $(call pkg_libs,fftw3 fftw3f libprotobuf-c) -lm
@@ -97,12 +110,13 @@ $(BUILD)/obj/%.o: %.cu
 
 $(BUILD)/fftd-worker-cuda: $(call objects,daemon/worker/cuda/*.c daemon/worker/cuda/*.cu) $(ENGINE)
 	$(LINK) -o $@ $^ $(CUDA_LIBS) $(call pkg_libs,libprotobuf-c) -lstdc++ -lm
+	@echo $(abspath $(CUDA)) >$(TOOLKIT)
 endif
 
 # ---- The client side ----
 
 # Links a program in $(BUILD), or one directory below it, against the library beside fftd.
-LIBFFTD := -L$(BUILD) -lfftd -Wl,-rpath,'$$ORIGIN:$$ORIGIN/..'
+LIBFFTD := -L$(BUILD) -lfftd $(RPATH:%=-Wl,-rpath,'%')
 
 # nodelete: the fork handlers and the threads must outlive a dlclose().
 $(BUILD)/$(SONAME): $(call objects,client/lib/*.c) $(PROTO) client/lib/libfftd.map
@@ -112,14 +126,17 @@ $(BUILD)/$(SONAME): $(call objects,client/lib/*.c) $(PROTO) client/lib/libfftd.m
 $(BUILD)/libfftd.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
+# $(call pkg_config_file,INCLUDEDIR,LIBDIR)
+pkg_config_file = sed -e 's|@INCLUDEDIR@|$(1)|; s|@LIBDIR@|$(2)|; s|@VERSION@|$(VERSION)|' \
+                    $(if $(RPATH),,-e 's| -Wl,-rpath,[^ ]*||') client/lib/fftd.pc.in
+
 # Describes the library where it was built: PKG_CONFIG_PATH=build pkg-config --libs fftd
 $(BUILD)/fftd.pc: client/lib/fftd.pc.in Makefile
 	@mkdir -p $(@D)
-	sed -e 's|@INCLUDEDIR@|$(CURDIR)/client/include|' -e 's|@LIBDIR@|$(abspath $(BUILD))|' \
-		-e 's|@VERSION@|$(VERSION)|' $< >$@
+	$(call pkg_config_file,$(CURDIR)/client/include,$(abspath $(BUILD))) >$@
 
 $(BUILD)/fftctl: $(call objects,client/fftctl/*.c) $(PROTO) $(BUILD)/libfftd.so
-	$(LINK) -o $@ $(filter-out %.so,$^) $(LIBFFTD) \
+	$(LINK) -o $@ $(filter %.o %.a,$^) $(LIBFFTD) \
 		$(call pkg_libs,cairo jansson libprotobuf-c sndfile) -lm
 
 # ---- Examples, tests and checks ----

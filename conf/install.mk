@@ -1,0 +1,109 @@
+# make install, make uninstall and make deb. See docs/install.md.
+
+BINDIR      := $(PREFIX)/bin
+INCLUDEDIR  := $(PREFIX)/include
+DATADIR     := $(PREFIX)/share
+MANDIR      := $(DATADIR)/man
+DOCDIR      := $(DATADIR)/doc/fftd
+UNITDIR     := $(PREFIX)/lib/systemd/system
+USERUNITDIR := $(DATADIR)/systemd/user
+SYSUSERSDIR := $(PREFIX)/lib/sysusers.d
+LDCONFIG    ?= $(if $(DESTDIR)$(filter-out 0,$(shell id -u)),,/sbin/ldconfig)
+
+.PHONY: install uninstall deb always
+
+# ---- Files that name the installed directories ----
+
+READY := $(BUILD)/install
+NAMED := VERSION BINDIR LIBDIR LIBEXECDIR SYSCONFDIR INCLUDEDIR DOCDIR
+PATHS := $(READY)/paths.sed
+
+check_path = $(if $(filter-out /%,$($(1)))$(word 2,$($(1))), \
+               $(error $(1) must be an absolute path without spaces, not "$($(1))"))
+substitutions = $(foreach name,$(NAMED) RPATH SYSTEMD,s|@$(name)@|$($(name))|g;)
+
+# Written only when one of these has changed, so that only then is anything made again.
+ifneq ($(file <$(PATHS)),$(substitutions))
+$(PATHS): always
+endif
+$(PATHS):
+	$(foreach name,PREFIX $(filter %DIR,$(NAMED)),$(call check_path,$(name)))
+	@mkdir -p $(@D)
+	@echo '$(substitutions)' >$@
+
+$(call objects,daemon/*.c) $(BUILD)/fftctl: $(PATHS)
+
+$(READY)/%.service: conf/systemd/%.service.in $(PATHS)
+	@mkdir -p $(@D)
+	sed -f $(PATHS) $< >$@
+
+$(READY)/fftd.pc: client/lib/fftd.pc.in $(PATHS)
+	$(call pkg_config_file,$(INCLUDEDIR),$(LIBDIR)) >$@
+
+MANUALS := $(patsubst docs/man/%.in,$(READY)/%,$(wildcard docs/man/*.in))
+
+$(MANUALS): $(READY)/%: docs/man/%.in docs/man/render $(wildcard docs/man/*.awk) $(PATHS)
+	docs/man/render $(BUILD) $(PATHS) $< >$@
+
+$(READY)/fftd.8: $(BUILD)/fftd
+$(READY)/fftctl.1: $(BUILD)/fftctl
+$(READY)/fftd.conf.5: conf/fftd.conf
+$(READY)/libfftd.3: $(wildcard client/include/*.h) client/examples/hello.c
+
+# Part of `make`, so that `sudo make install` leaves no files of root's in the build.
+all: $(if $(SANITIZE),,$(MANUALS) $(addprefix $(READY)/,fftd.pc system/fftd.service user/fftd.service))
+
+# ---- make install, make uninstall ----
+
+# Calls $(1) with a mode, files, their directory, and a new name if there is one. A second argument
+# adds the files that this build goes without.
+define each_file
+$(call $(1),755,$(BUILD)/fftd $(BUILD)/fftctl,$(BINDIR))
+$(call $(1),755,$(BUILD)/fftd-worker-cpu $(if $(CUDA)$(2),$(BUILD)/fftd-worker-cuda),$(LIBEXECDIR))
+$(call $(1),644,$(BUILD)/$(SONAME) $(if $(wildcard client/fftw)$(2),$(BUILD)/libfftd-fftw.so),$(LIBDIR))
+$(call $(1),644,$(READY)/fftd.pc,$(LIBDIR)/pkgconfig)
+$(call $(1),644,$(wildcard client/include/*.h),$(INCLUDEDIR))
+$(if $(SYSTEMD)$(2),$(call each_systemd_file,$(1)))
+$(call $(1),644,conf/completion.bash,$(DATADIR)/bash-completion/completions,fftd)
+$(call $(1),644,conf/completion.bash,$(DATADIR)/bash-completion/completions,fftctl)
+$(call $(1),644,$(filter %.1,$(MANUALS)),$(MANDIR)/man1)
+$(call $(1),644,$(filter %.3,$(MANUALS)),$(MANDIR)/man3)
+$(call $(1),644,$(filter %.5,$(MANUALS)),$(MANDIR)/man5)
+$(call $(1),644,$(filter %.8,$(MANUALS)),$(MANDIR)/man8)
+$(call $(1),644,README.md,$(DOCDIR))
+$(call $(1),644,$(wildcard docs/*.md docs/*.png),$(DOCDIR)/docs)
+endef
+
+define each_systemd_file
+$(call $(1),644,$(READY)/system/fftd.service conf/systemd/system/fftd.socket \
+  conf/systemd/system/fftd-devices.service,$(UNITDIR))
+$(call $(1),644,$(READY)/user/fftd.service conf/systemd/user/fftd.socket,$(USERUNITDIR))
+$(call $(1),644,conf/systemd/sysusers.conf,$(SYSUSERSDIR),fftd.conf)
+endef
+
+copy   = install -D -m $(1) $(2) $(if $(4),'$(DESTDIR)$(3)/$(4)',-t '$(DESTDIR)$(3)')
+remove = rm -f $(foreach name,$(or $(4),$(notdir $(2))),'$(DESTDIR)$(3)/$(name)')
+
+INSTALLED_CONF = '$(DESTDIR)$(SYSCONFDIR)/fftd/fftd.conf'
+
+install: all
+	$(call each_file,copy)
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libfftd.so'
+	test -e $(INSTALLED_CONF) -o -L $(INSTALLED_CONF) || install -D -m 644 conf/fftd.conf $(INSTALLED_CONF)
+	$(LDCONFIG)
+	@$(if $(CUDA),,echo 'Installed without the CUDA worker.')
+	@$(if $(SYSTEMD),,echo 'Installed without systemd units, which need a build with libsystemd.')
+
+uninstall:
+	$(call each_file,remove,all)
+	rm -f '$(DESTDIR)$(LIBDIR)/libfftd.so'
+	if cmp -s conf/fftd.conf $(INSTALLED_CONF); then rm $(INSTALLED_CONF); fi
+	rmdir $(foreach dir,$(LIBEXECDIR) $(DOCDIR)/docs $(DOCDIR) $(SYSCONFDIR)/fftd,'$(DESTDIR)$(dir)') \
+		2>/dev/null || true
+	$(LDCONFIG)
+
+# ---- make deb ----
+
+deb:
+	@.ci/install debhelper
+	conf/debian/build $(BUILD)/deb $(VERSION) '$(abspath $(CUDA))'
