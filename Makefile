@@ -21,6 +21,8 @@ LIBEXECDIR := $(PREFIX)/libexec/fftd
 SYSCONFDIR := $(if $(filter /usr /usr/local,$(abspath $(PREFIX))),,$(PREFIX))/etc
 # Where programs look for libfftd: in the build, or once installed. Empty leaves it to the loader.
 RPATH      := $$ORIGIN:$$ORIGIN/..:$(LIBDIR)
+# conda's pkg-config would look for libraries there.
+unexport PREFIX
 
 # A build remembers its toolkit, which `sudo make install` would not find on its own PATH.
 TOOLKIT := $(BUILD)/obj/toolkit
