@@ -9,7 +9,7 @@
 
 #include "proto/error.h"
 
-#define DEFAULT_CONFIG "/etc/fftd/fftd.conf"
+#define DEFAULT_CONFIG SYSCONFDIR "/fftd/fftd.conf"
 
 /* One each for a client, fftd and two workers. */
 enum {
