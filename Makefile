@@ -3,12 +3,14 @@
 # make demo       run a transform through a private daemon
 # make install    install under PREFIX, or DESTDIR/PREFIX; `make uninstall` undoes it
 # make deb        Debian packages, in build/deb/
+# make wheel      the Python package, in build/
 # make test       the tests, plain and under ASan and UBSan; no GPU needed
-# make test-gpu   the same tests on the CUDA worker
+# make test-gpu   the same tests on the CUDA worker; docs/testing.md lists the longer runs
 # make bench      fftd beside its peers
 # make lint       clang-format, clang-tidy, ruff and mypy
 #
 # CUDA=/prefix chooses a toolkit, and CUDA= builds without one. SYSTEMD= builds without libsystemd.
+# INIH=/directory compiles inih from its source, where there is no package of it.
 # PREBUILT=1 runs tests and benchmarks from a build directory that was made on another machine.
 
 VERSION := 0.1.0
@@ -40,7 +42,7 @@ pkg_cflags = $(shell pkg-config --cflags $(1))
 pkg_libs   = $(shell pkg-config --libs $(1))
 INCLUDES   = -D_GNU_SOURCE -DFFTD_VERSION='"$(VERSION)"' -DLIBEXECDIR='"$(LIBEXECDIR)"' \
              -DSYSCONFDIR='"$(SYSCONFDIR)"' -I. -Iclient/include -isystem $(BUILD)/gen \
-             $(if $(SYSTEMD),,-isystem conf/without-systemd) $(CPPFLAGS)
+             $(if $(SYSTEMD),,-isystem conf/without-systemd) $(INIH:%=-isystem %) $(CPPFLAGS)
 COMPILE    = $(CC) -std=c11 -pthread -fPIC -fno-semantic-interposition $(INCLUDES) $(WARNINGS) \
              $(SANITIZERS) $(CFLAGS) -MMD -MP
 LINK       = $(CC) -pthread -Wl,--as-needed $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
@@ -87,8 +89,10 @@ $(PROTO): $(call objects,proto/*.c) $(BUILD)/obj/fftd.pb-c.o
 
 ENGINE := $(call objects,daemon/worker/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
 
-$(BUILD)/fftd: $(call objects,daemon/*.c) $(BUILD)/obj/control.pb-c.o $(PROTO)
-	$(LINK) -o $@ $^ $(call pkg_libs,libuv inih $(if $(SYSTEMD),libsystemd) libprotobuf-c) -lm
+DAEMON_LIBS = libuv $(if $(INIH),,inih) $(if $(SYSTEMD),libsystemd) libprotobuf-c
+
+$(BUILD)/fftd: $(call objects,daemon/*.c $(INIH:%=%/ini.c)) $(BUILD)/obj/control.pb-c.o $(PROTO)
+	$(LINK) -o $@ $^ $(call pkg_libs,$(DAEMON_LIBS)) -lm
 
 $(BUILD)/fftd-worker-cpu: $(call objects,daemon/worker/cpu/*.c) $(ENGINE)
 	$(LINK) -o $@ $^ -lfftw3_threads -lfftw3f_threads $(call pkg_libs,fftw3 fftw3f libprotobuf-c) -lm

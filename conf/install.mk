@@ -60,7 +60,7 @@ all: $(if $(SANITIZE),,$(MANUALS) $(addprefix $(READY)/,fftd.pc system/fftd.serv
 define each_file
 $(call $(1),755,$(BUILD)/fftd $(BUILD)/fftctl,$(BINDIR))
 $(call $(1),755,$(BUILD)/fftd-worker-cpu $(if $(CUDA)$(2),$(BUILD)/fftd-worker-cuda),$(LIBEXECDIR))
-$(call $(1),644,$(BUILD)/$(SONAME) $(if $(wildcard client/fftw)$(2),$(BUILD)/libfftd-fftw.so),$(LIBDIR))
+$(call $(1),644,$(BUILD)/$(SONAME) $(BUILD)/libfftd-fftw.so,$(LIBDIR))
 $(call $(1),644,$(READY)/fftd.pc,$(LIBDIR)/pkgconfig)
 $(call $(1),644,$(wildcard client/include/*.h),$(INCLUDEDIR))
 $(if $(SYSTEMD)$(2),$(call each_systemd_file,$(1)))
