@@ -13,10 +13,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FFTD_BUILD", ROOT / "build")).resolve()
 BACKEND = os.environ.get("FFTD_TEST_BACKEND", "cpu")
 TIMEOUT_S = 60
+# On a machine without a GPU, the CPU worker plays one.
+WITH_GPU = "" if BACKEND == "cuda" else f"[gpu]\nworker = {BUILD}/fftd-worker-cpu\n"
 
 
 class Fftctl:
@@ -78,6 +82,12 @@ def daemon(fftctl: Fftctl, config: str = "", backend: str = BACKEND) -> Iterator
     finally:
         process.kill()
         process.wait()
+
+
+def transform(fftctl: Fftctl, ramp: Any) -> None:
+    """Has fftd transform the fixture of that name."""
+    fftctl.run("fft", "in.npy", "out.npy")
+    np.testing.assert_allclose(np.load("out.npy"), np.fft.fft(ramp), atol=1e-12)
 
 
 def eventually(condition: Callable[[], object]) -> None:

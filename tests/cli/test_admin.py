@@ -12,19 +12,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-import numpy as np
 import pytest
 
-from rig import BACKEND, BUILD, ROOT, TIMEOUT_S, daemon, eventually
+from rig import BACKEND, BUILD, ROOT, TIMEOUT_S, WITH_GPU, daemon, eventually, transform
 
 DRILLS = "[recovery]\nallow_drills = yes\n"
-# On a machine without a GPU, the CPU worker plays one.
-WITH_GPU = "" if BACKEND == "cuda" else f"[gpu]\nworker = {BUILD}/fftd-worker-cpu\n"
-
-
-def transform(fftctl, ramp):
-    fftctl.run("fft", "in.npy", "out.npy")
-    np.testing.assert_allclose(np.load("out.npy"), np.fft.fft(ramp), atol=1e-12)
 
 
 def fields(message):

@@ -8,10 +8,8 @@ import time
 import numpy as np
 import pytest
 
-from rig import BACKEND, BUILD, TIMEOUT_S, daemon
+from rig import BACKEND, BUILD, TIMEOUT_S, WITH_GPU, daemon
 
-# On a machine without a GPU, the CPU worker plays one.
-WITH_GPU = "" if BACKEND == "cuda" else f"[gpu]\nworker = {BUILD}/fftd-worker-cpu\n"
 KINDS = ("queue", "transfer", "compute")
 
 
@@ -27,7 +25,9 @@ def test_promtool_accepts_them(fftctl, ramp):
         pytest.skip("there is no promtool: `make deps` fetches it")
     fftctl.run("fft", "in.npy", "out.npy")
     text = fftctl.text("metrics")
-    subprocess.run([promtool, "check", "metrics"], input=text, text=True, timeout=TIMEOUT_S, check=True)
+    subprocess.run(
+        [promtool, "check", "metrics"], input=text, text=True, timeout=TIMEOUT_S, check=True
+    )
 
 
 @pytest.mark.parametrize("backend", ["cuda", "cpu"])
@@ -45,7 +45,9 @@ def test_they_account_for_each_job_and_its_time(alone, backend):
     assert metrics['state{state="ready"}'] == metrics[f'workers{{{label},state="active"}}'] == 1
     assert metrics["cache_misses_total"] == status["plans"]["misses"] > 0
     for kind in KINDS:
-        buckets = [v for k, v in metrics.items() if k.startswith(f"job_{kind}_seconds_bucket{{{label}")]
+        buckets = [
+            v for k, v in metrics.items() if k.startswith(f"job_{kind}_seconds_bucket{{{label}")
+        ]
         assert buckets == sorted(buckets)
         assert buckets[-1] == metrics[f"job_{kind}_seconds_count{{{label}}}"] == jobs
     queue, transfer, compute = (metrics[f"job_{kind}_seconds_sum{{{label}}}"] for kind in KINDS)

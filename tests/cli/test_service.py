@@ -7,10 +7,9 @@ import struct
 import subprocess
 from contextlib import contextmanager
 
-import numpy as np
 import pytest
 
-from rig import BACKEND, BUILD, TIMEOUT_S, daemon, eventually
+from rig import BACKEND, BUILD, TIMEOUT_S, daemon, eventually, transform
 
 ACTIVATE = "/usr/bin/systemd-socket-activate"
 
@@ -70,11 +69,6 @@ def service(alone):
     service = Service(alone)
     with service.notices:
         yield service
-
-
-def transform(fftctl, ramp):
-    fftctl.run("fft", "in.npy", "out.npy")
-    np.testing.assert_allclose(np.load("out.npy"), np.fft.fft(ramp), atol=1e-12)
 
 
 def test_it_says_ready_status_watchdog_and_stopping(service, ramp):
