@@ -1,7 +1,9 @@
 #include "daemon/config.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +24,10 @@ struct word {
 	int64_t value;
 };
 
-/* A choice is one of its words. A quantity is a number, times the word that follows it. */
+/*
+ * A choice is one of its words. A quantity is a number, times the word that follows it, and is
+ * rounded to a multiple of the first word.
+ */
 struct syntax {
 	enum {
 		CHOICE,
@@ -202,8 +207,7 @@ static enum fftd_status apply(struct config *config, const struct setting *setti
 	if (value < least || value > most)
 		return fail(error, FFTD_E_INVALID, "%s must be from %s to %s, not %s", setting->key,
 		            setting->least, setting->most, text);
-	*(int64_t *)field =
-		(int64_t)(value + 0.5); // NOLINT(bugprone-incorrect-roundings): not negative
+	*(int64_t *)field = llround(value / syntax->words[0].value) * syntax->words[0].value;
 	return FFTD_OK;
 }
 
@@ -258,6 +262,15 @@ static void print_number(const struct syntax *syntax, int64_t value, FILE *file)
 	fprintf(file, "%" PRId64 "%s", value / best.value, best.text);
 }
 
+/* In quotes, if it would lose something without them. */
+static void print_text(const char *text, FILE *file)
+{
+	bool quoted = *text && (strchr("\"'#;", *text) || isspace((unsigned char)*text) ||
+	                        isspace((unsigned char)text[strlen(text) - 1]));
+
+	fprintf(file, quoted ? "\"%s\"" : "%s", text);
+}
+
 void config_print(const struct config *config, FILE *file)
 {
 	for (const struct setting *s = settings; s < settings + ARRAY_SIZE(settings); s++) {
@@ -267,7 +280,7 @@ void config_print(const struct config *config, FILE *file)
 			fprintf(file, "[%s]\n", s->section);
 		fprintf(file, "%s = ", s->key);
 		if (s->syntax->form == TEXT)
-			fputs(field, file);
+			print_text(field, file);
 		else
 			print_number(s->syntax, *(const int64_t *)field, file);
 		fputc('\n', file);

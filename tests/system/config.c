@@ -39,6 +39,9 @@ Test(config, the_usual_spellings_are_accepted)
 		{ "[gpu]\ndevices = 1,0  GPU-8b8e-31 # three\n", "devices = 1,0  GPU-8b8e-31\n" },
 		{ "[daemon]\nadmin_group = \"root\"\n", "admin_group = root\n" },
 		{ "[recovery]\ndeadline = 120000 ms\n", "deadline = 2min\n" },
+		{ "[recovery]\ndeadline = 10000.6us\n", "deadline = 10001us\n" },
+		{ "[gpu]\nworker = '#1'\n", "worker = \"#1\"\n" },
+		{ "[gpu]\nworker = '/a b '\n", "worker = \"/a b \"\n" },
 	};
 	struct rig *rig = rig_new(&(struct rig_options){ 0 });
 
