@@ -44,12 +44,19 @@ static bool is_group_or_none(const char *text)
 	return !*text || group_find(text) != NO_GROUP;
 }
 
+static bool is_socket_or_none(const char *text)
+{
+	return !*text || !address_set(&(struct sockaddr_un){ 0 }, text, &(struct error){ 0 });
+}
+
 static bool is_gpu_list(const char *text)
 {
 	return gpus_parse(text, &(struct gpus){ 0 });
 }
 
 static const struct syntax a_path = { .form = TEXT };
+static const struct syntax a_socket = { TEXT, "a path of 1 to 107 bytes",
+	                                .accepts = is_socket_or_none };
 static const struct syntax a_group = { TEXT, "the name or number of a group on this machine",
 	                               .accepts = is_group_or_none };
 static const struct syntax some_gpus = { TEXT, "all, or up to 16 indices or UUIDs, such as 0, 1",
@@ -116,7 +123,7 @@ static const struct setting {
 	const struct syntax *syntax;
 	const char *initial, *least, *most; /* as a user would write them */
 } settings[] = {
-	{ "daemon", "socket", FIELD(socket), RESTART, &a_path, "", NULL, NULL },
+	{ "daemon", "socket", FIELD(socket), RESTART, &a_socket, "", NULL, NULL },
 	{ "daemon", "backend", FIELD(backend), RESTART, &a_backend, "auto", NULL, NULL },
 	{ "daemon", "state_directory", FIELD(state_directory), RESTART, &a_path, "", NULL, NULL },
 	{ "daemon", "admin_group", FIELD(admin_group), AT_ONCE, &a_group, "", NULL, NULL },

@@ -62,7 +62,8 @@ static int take_setting(void *argument, const char *section, const char *key, co
 	struct reader *reader = argument;
 	int setting = config_find(section, key, &reader->error);
 	int length = strlen(value);
-	bool quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
+	bool opens_quote = *value == '"' || *value == '\'';
+	bool quoted = opens_quote && length >= 2 && value[length - 1] == *value;
 	char text[PATH_MAX];
 
 	if (setting < 0)
@@ -74,6 +75,11 @@ static int take_setting(void *argument, const char *section, const char *key, co
 		return !fail(&reader->error, FFTD_E_INVALID, "%s is already set on line %d", key,
 		             *set_on_line);
 	*set_on_line = reader->line;
+	if (opens_quote && !quoted)
+		return !fail(
+			&reader->error, FFTD_E_INVALID,
+			"the quote in %s is not closed before the line ends or a comment begins",
+			key);
 	snprintf(text, sizeof(text), "%.*s", length - 2 * quoted, value + quoted);
 	return !config_set(reader->config, section, key, text, &reader->error);
 }

@@ -5,6 +5,9 @@
 
 SUITE(config);
 
+#define FOUR_TIMES(text) text text text text
+#define LONG_PATH FOUR_TIMES("/a/path/that/takes/thirty/bytes")
+
 /* Returns the exit code of --check-config. The rig's log then holds only what that printed. */
 static int check_file(struct rig *rig, const char *path)
 {
@@ -78,6 +81,8 @@ Test(config, a_mistake_names_its_line)
 		{ "[gpu]\nstandby = perhaps\n", 2, "perhaps" },
 		{ "[daemon]\nbackend = abacus\n", 2, "cuda" },
 		{ "[recovery]\ndeadline = 5G\n", 2, "deadline" },
+		{ "[gpu]\nworker = \"/opt/gpu #2/worker\"\n", 2, "quote" },
+		{ "[daemon]\nsocket = " LONG_PATH "\n", 2, "107 bytes" },
 	};
 	struct rig *rig = rig_new(&(struct rig_options){ 0 });
 
