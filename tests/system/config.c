@@ -7,6 +7,7 @@ SUITE(config);
 
 #define FOUR_TIMES(text) text text text text
 #define LONG_PATH FOUR_TIMES("/a/path/that/takes/thirty/bytes")
+#define SIXTEEN_GPUS FOUR_TIMES(FOUR_TIMES(" GPU-01234567-89ab-cdef-0123-456789abcdef"))
 
 /* Returns the exit code of --check-config. The rig's log then holds only what that printed. */
 static int check_file(struct rig *rig, const char *path)
@@ -42,6 +43,7 @@ Test(config, the_usual_spellings_are_accepted)
 		{ "[gpu]\ndevices = 1,0  GPU-8b8e-31 # three\n", "devices = 1,0  GPU-8b8e-31\n" },
 		{ "[daemon]\nadmin_group = \"root\"\n", "admin_group = root\n" },
 		{ "[recovery]\ndeadline = 120000 ms\n", "deadline = 2min\n" },
+		{ "[gpu]\ndevices =" SIXTEEN_GPUS "\n", "devices =" SIXTEEN_GPUS "\n" },
 		{ "[recovery]\ndeadline = 10000.6us\n", "deadline = 10001us\n" },
 		{ "[gpu]\nworker = '#1'\n", "worker = \"#1\"\n" },
 		{ "[gpu]\nworker = '/a b '\n", "worker = \"/a b \"\n" },
