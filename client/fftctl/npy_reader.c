@@ -52,16 +52,20 @@ static enum fftd_status cut_off(const struct npy_reader *reader, int64_t present
 
 static enum fftd_status read_header(struct npy_reader *reader, struct error *error)
 {
-	uint8_t *bytes = malloc(NPY_MAX_HEADER_BYTES);
-	size_t header_bytes;
+	uint8_t prefix[NPY_PREFIX_BYTES];
+	size_t size = fread(prefix, 1, sizeof(prefix), reader->file), header_bytes;
+
+	if (ferror(reader->file))
+		return unreadable(error);
+	if (npy_header_measure(prefix, size, &header_bytes, error))
+		return error->status;
+
+	uint8_t *bytes = malloc(header_bytes);
 
 	if (!bytes)
 		return unreadable(error);
-
-	size_t size = fread(bytes, 1, NPY_PREFIX_BYTES, reader->file);
-
-	if (npy_header_measure(bytes, size, &header_bytes, error) == FFTD_OK)
-		size += fread(bytes + size, 1, header_bytes - size, reader->file);
+	memcpy(bytes, prefix, size);
+	size += fread(bytes + size, 1, header_bytes - size, reader->file);
 
 	enum fftd_status status = ferror(reader->file)
 	                                  ? unreadable(error)
