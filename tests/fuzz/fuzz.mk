@@ -1,0 +1,50 @@
+# make fuzz [SECONDS=600] [ONLY=config,npy]   libFuzzer, under ASan and UBSan; -j runs several
+# make fuzz-briefly                           each target for a moment
+# Both install clang if need be. What they build, learn and find is kept in build/fuzz.
+
+.PHONY: fuzz fuzz-briefly fuzz-packages fuzz-programs
+
+SECONDS ?= 600
+FUZZ_CC ?= clang-14
+
+comma        := ,
+FUZZ_TARGETS := $(or $(subst $(comma), ,$(ONLY)),messages ring descriptions config npy)
+
+fuzz fuzz-briefly: fuzz-packages
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CUDA= \
+		SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -gline-tables-only' \
+		SECONDS=$(if $(filter fuzz,$@),$(SECONDS),2) $(addprefix fuzz/,$(FUZZ_TARGETS))
+
+fuzz-packages:
+	@test -f "$$($(FUZZ_CC) -print-file-name=libclang_rt.fuzzer-$$(uname -m).a 2>/dev/null)" || \
+		.ci/install clang-14 libclang-rt-14-dev
+
+# ---- In the make that those start ----
+
+fuzz/%: $(BUILD)/%/fuzzer
+	@tests/fuzz/run $(<D) $(SECONDS)
+
+$(BUILD)/%/fuzzer: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/fuzz.o
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(FUZZ_LIBS) -lm
+
+fuzzed = $(call objects,$(addsuffix .c,$(1)))
+
+$(BUILD)/npy/fuzzer: $(call fuzzed,client/fftctl/npy_header client/fftctl/npy_reader) $(PROTO)
+
+$(BUILD)/config/fuzzer: FUZZ_LIBS = -Wl,--wrap=getgrnam $(call pkg_libs,inih)
+$(BUILD)/config/fuzzer: $(call fuzzed,$(addprefix daemon/,config config_file gpus group log)) $(PROTO)
+
+$(BUILD)/descriptions/fuzzer: FUZZ_LIBS = $(call pkg_libs,libprotobuf-c)
+$(BUILD)/descriptions/fuzzer: $(call fuzzed,$(addprefix tests/fuzz/,bounds samples) \
+                                $(addprefix daemon/worker/,builder cosine filter fourier program \
+                                  recipe shaping stage transfer)) $(PROTO)
+
+# All of fftd, except where it meets the machine: scene.c and puppet.c stand in for those parts.
+FUZZ_SCENES := $(BUILD)/messages/fuzzer $(BUILD)/ring/fuzzer
+
+$(FUZZ_SCENES): FUZZ_LIBS = -Wl,--wrap=clock_gettime,--wrap=getsockopt,--wrap=uv_signal_start \
+                            $(call pkg_libs,libuv inih libsystemd libprotobuf-c)
+$(FUZZ_SCENES): $(call fuzzed,$(addprefix tests/fuzz/,caller puppet samples scene)) \
+                $(filter-out $(call fuzzed,$(addprefix daemon/,listener lock main process)), \
+                  $(call objects,daemon/*.c)) $(BUILD)/obj/control.pb-c.o $(PROTO)
