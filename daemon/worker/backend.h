@@ -49,6 +49,24 @@ static inline struct traits gpu_traits(const Control__Setup *setup)
 	};
 }
 
+static inline struct traits cpu_traits(const Control__Setup *setup)
+{
+	int threads = setup->streams;
+
+	/* With three lanes for each thread, none waits for the engine between chunks. */
+	return (struct traits){
+		.tunes = true,
+		.express_lanes = 1,
+		.bulk_lanes = 3 * threads,
+		.threads = threads,
+		.express_bytes = 256 * KIB,
+		.min_chunks = 8 * threads,
+		.min_chunk_bytes = 64 * KIB,
+		.transform_bytes = setup->chunk_bytes,
+		.fft_bytes = 32 * KIB,
+	};
+}
+
 enum remedy {
 	REMEDY_REPLACE_WORKER, /* also for every unknown code */
 	REMEDY_REFUSE_REQUEST,

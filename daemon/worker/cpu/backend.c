@@ -38,18 +38,7 @@ enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct t
 		traits->gpu_count = IMITATED_GPUS;
 		traits->express_bytes = min64(traits->express_bytes, setup->chunk_bytes / 4);
 	} else {
-		/* With three lanes for each thread, none waits for the engine between chunks. */
-		*traits = (struct traits){
-			.tunes = true,
-			.express_lanes = 1,
-			.bulk_lanes = 3 * threads,
-			.threads = threads,
-			.express_bytes = 256 * KIB,
-			.min_chunks = 8 * threads,
-			.min_chunk_bytes = 64 * KIB,
-			.transform_bytes = setup->chunk_bytes,
-			.fft_bytes = 32 * KIB,
-		};
+		*traits = cpu_traits(setup);
 	}
 	traits->wakes = true;
 	snprintf(traits->device, sizeof(traits->device), "FFTW, %d thread%s%s", threads,
