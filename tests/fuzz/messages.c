@@ -1,0 +1,153 @@
+/* An input is a scene in which clients send any bytes, with any descriptors, to a real session. */
+#include <endian.h>
+
+#include "proto/wire.h"
+#include "tests/fuzz/samples.h"
+#include "tests/fuzz/scene.h"
+
+enum {
+	CUE_FRAME = SCENE_CUES, /* a descriptor, repeats and a payload, which gets a true header */
+	CUE_BYTES,              /* a descriptor, its copies, and bytes */
+	CUES
+};
+
+static void send_frames(struct caller *caller, enum memory memory, int count, struct input *payload)
+{
+	static struct {
+		uint32_t bytes, fds;
+		uint8_t payload[MAX_REQUEST_BYTES];
+	} frame;
+	size_t bytes = min64(payload->size, sizeof(frame.payload));
+
+	frame.bytes = htole32(bytes);
+	frame.fds = htole32(memory != MEMORY_NONE);
+	input_read(payload, frame.payload, bytes);
+	while (count--)
+		caller_write(caller, &frame, FRAME_HEADER_BYTES + bytes, memory, 1);
+}
+
+static void act(int cue, struct caller *caller, struct input *line)
+{
+	enum memory memory = input_take(line, uint8_t) % MEMORIES;
+	int count = input_take(line, uint8_t);
+
+	if (cue == CUE_FRAME)
+		send_frames(caller, memory, 1 + count, line);
+	else
+		caller_write(caller, line->data, line->size, memory, count);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	scene_run(&(struct play){ CUES, .act = act }, (struct input){ data, size });
+	return 0;
+}
+
+/* ---- Seeds ---- */
+
+static void add_request(struct script *script, int who, Wire__Request request, enum memory memory)
+{
+	uint8_t payload[1024];
+
+	script_line(script, CUE_FRAME, who, memory, 0);
+	script_append(script, payload, wire__request__pack(&request, payload));
+}
+
+static void add_question(struct script *script, int who, Wire__Request__BodyCase kind, uint64_t id)
+{
+	add_request(script, who, REQUEST(kind, &MESSAGE(Handle, handle, id)), MEMORY_NONE);
+}
+
+static void add_buffer(struct script *script, int who, uint64_t id, enum memory memory)
+{
+	Wire__AddBuffer add = MESSAGE(AddBuffer, add_buffer, id);
+
+	add_request(script, who, REQUEST(WIRE__REQUEST__BODY_ADD_BUFFER, &add), memory);
+}
+
+static void add_job(struct script *script, int who)
+{
+	struct ring_job entry = sample_job(1);
+	Wire__Job job = wire_encode_job(&entry);
+
+	add_request(script, who, REQUEST(WIRE__REQUEST__BODY_JOB, &job), MEMORY_NONE);
+}
+
+static void add_greeting(struct script *script, int who)
+{
+	add_request(script, who, REQUEST(WIRE__REQUEST__BODY_HELLO, &HELLO), MEMORY_NONE);
+}
+
+static void add_client(struct script *script, int who, int index)
+{
+	struct fftd_description description = sample(index);
+	struct wire_description wire;
+	Wire__AddPlan plan = MESSAGE(AddPlan, add_plan, 1, wire_encode(&wire, &description));
+
+	add_greeting(script, who);
+	add_buffer(script, who, 1, MEMORY_GOOD);
+	add_buffer(script, who, 2, MEMORY_OTHER);
+	add_request(script, who, REQUEST(WIRE__REQUEST__BODY_ADD_PLAN, &plan), MEMORY_NONE);
+	add_job(script, who);
+}
+
+/* Each request that has no body to speak of, while another user's job is under way. */
+static void sow_questions(void)
+{
+	const ProtobufCMessageDescriptor *type = &wire__request__descriptor;
+
+	for (unsigned i = 0; i < type->n_fields; i++) {
+		const ProtobufCFieldDescriptor *field = &type->fields[i];
+		struct script script = script_new(i % CONFIGURATIONS);
+		bool has_handle = field->descriptor == &wire__handle__descriptor;
+
+		if (!has_handle && field->descriptor != &wire__empty__descriptor)
+			continue;
+		add_client(&script, STRANGER, i % SAMPLES);
+		for (int device = 0; device < DEVICES; device++)
+			script_line(&script, CUE_MOOD, device, QUIRK_STALLS, 0);
+		add_job(&script, STRANGER);
+		add_greeting(&script, ADMIN);
+		add_question(&script, ADMIN, field->id, has_handle);
+		add_question(&script, STRANGER, field->id, has_handle);
+		sow(script.bytes, script.size);
+	}
+}
+
+static void sow_jobs(void)
+{
+	for (int i = 0; i < SAMPLES; i++) {
+		struct script script = script_new(i % CONFIGURATIONS);
+		Wire__Drill drill = MESSAGE(Drill, drill, i % 7, .code = 5, .length = 64);
+
+		add_client(&script, ADMIN, i);
+		add_buffer(&script, ADMIN, 3, i % MEMORIES);
+		add_request(&script, ADMIN, REQUEST(WIRE__REQUEST__BODY_DRILL, &drill),
+		            MEMORY_NONE);
+		add_job(&script, ADMIN | RUSH);
+		script_line(&script, CUE_CRASH, i % DEVICES, 0);
+		script_line(&script, CUE_SKIP, 0, 20 + i);
+		add_question(&script, ADMIN, WIRE__REQUEST__BODY_LIST_EVENTS, 0);
+		sow(script.bytes, script.size);
+	}
+}
+
+/* A ping in two parts, a bell, and a frame that is too long. */
+static void sow_bytes(void)
+{
+	struct script script = script_new(0);
+
+	add_greeting(&script, STRANGER);
+	script_line(&script, CUE_BYTES, STRANGER, MEMORY_GOOD, 1, 4, 0, 0, 0, 1, 0);
+	script_line(&script, CUE_BYTES, STRANGER, MEMORY_NONE, 0, 0, 0, 0x08, 1, 0x1a, 0);
+	script_line(&script, CUE_BYTES, STRANGER, MEMORY_NONE, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+	script_line(&script, CUE_BYTES, STRANGER, MEMORY_NONE, 0, 0, 0, 1, 0, 0, 0, 0, 0);
+	sow(script.bytes, script.size);
+}
+
+void sow_seeds(void)
+{
+	sow_questions();
+	sow_jobs();
+	sow_bytes();
+}
