@@ -70,8 +70,11 @@ struct step *add_step(struct builder *b, enum step_kind kind, struct location fr
                       struct location to)
 {
 	struct program *program = b->program;
-	struct step *steps = reallocarray(program->steps, program->count + 1, sizeof(*steps));
+	struct step *steps = program->steps;
 
+	/* The room doubles whenever a power of two has been filled. */
+	if ((program->count & (program->count - 1)) == 0)
+		steps = reallocarray(steps, max64(2 * program->count, 1), sizeof(*steps));
 	if (!steps) {
 		b->failed = true;
 		return &b->spare;

@@ -17,6 +17,8 @@ enum {
 	 */
 	TILE_RATIO = 4,
 	MIN_TILE = 32,
+	/* In a chunk, at each end of the signal. Every one takes a step of its own. */
+	MAX_OVERHANGING_FRAMES = 1024,
 };
 
 /* ---- Sizes ---- */
@@ -120,6 +122,13 @@ static bool has_columns(const struct fftd_description *d)
 		    (llabs(axis->in_stride) == 1 || llabs(axis->out_stride) == 1))
 			return true;
 	return false;
+}
+
+static int64_t overhanging_frames(const struct fftd_description *d)
+{
+	if (description_find_role(d, FFTD_AXIS_FRAMES) < 0)
+		return 0;
+	return d->axes[description_first_transformed(d)].extent / d->hop;
 }
 
 /* ---- Cutting ---- */
@@ -235,6 +244,8 @@ static void cut(struct stage *stage, const struct limits *limits)
 		room = max64(room,
 		             min64(limits->traits->discrete ? MIN_COLUMNS_ACROSS_LINK : MIN_COLUMNS,
 		                   2 * limits->chunk_bytes / each));
+	if (overhanging_frames(d) > MAX_OVERHANGING_FRAMES)
+		room = min64(room, MAX_OVERHANGING_FRAMES);
 	stage->chunk_bytes =
 		each * cut_batch(stage, limits->express ? MAX_ARRAY_BYTES : max64(room, 1));
 	stage->options.threads =

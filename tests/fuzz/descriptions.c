@@ -12,7 +12,7 @@
 #include "tests/fuzz/samples.h"
 
 enum {
-	MAX_PROGRAM_BYTES = 64 * MIB,
+	MAX_STEPS = 5000,  /* in a chunk */
 	SPREAD_CHUNKS = 4, /* that are checked, besides two at each end of a stage */
 };
 
@@ -112,8 +112,7 @@ static void check_chunk(struct placed_chunk chunk, struct recipe *recipe, int64_
 	chunk.index = index;
 	chunk.program = stage_chunk(chunk.stage, index, &recipe->ffts, &own, chunk.offsets);
 	require(chunk.program, "chunk %" PRId64 " needs an FFT that was not planned", index);
-	require(chunk.program->count * sizeof(struct step) <= MAX_PROGRAM_BYTES,
-	        "a chunk has %d steps", chunk.program->count);
+	require(chunk.program->count <= MAX_STEPS, "a chunk has %d steps", chunk.program->count);
 	check_bounds(&chunk);
 	free(own.steps);
 }
@@ -196,25 +195,55 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	return 0;
 }
 
+/* ---- Seeds ---- */
+
+enum {
+	ALL_REPAIRS = PACK_IN | PACK_OUT | PACK_SECOND | MATCH_EXTENTS
+};
+
+/* The first axis is made 2^shift times as long. */
+static void sow_description(struct fftd_description d, struct head head, int shift)
+{
+	struct {
+		struct head head;
+		struct coded_axis axes[FFTD_MAX_AXES];
+	} seed = { .head = head };
+
+	COPY_HEAD(seed.head, d, encode);
+	for (uint32_t i = 0; i < d.rank; i++)
+		COPY_AXIS(seed.axes[i], d.axes[i], encode);
+	seed.axes[0].extent.shift = seed.axes[0].length.shift = shift;
+	sow(&seed, sizeof(seed.head) + d.rank * sizeof(*seed.axes));
+}
+
+/* Frames that hang over an end of the signal take a step each, and here all do. */
+static void sow_longest_program(void)
+{
+	struct fftd_description d = {
+		.in_type = FFTD_FLOAT32,
+		.out_type = FFTD_COMPLEX64,
+		.direction = FFTD_FORWARD,
+		.hop = 1,
+		.rank = 3,
+		.axes = { { .extent = 1, .length = 1 },
+		          { .role = FFTD_AXIS_FRAMES, .extent = 1, .length = 8192, .lead = 8191 },
+		          { .role = FFTD_AXIS_HALVED, .extent = 8192, .length = 8192 } },
+	};
+
+	sow_description(d, (struct head){ .repairs = ALL_REPAIRS, .chunk_shift = 18 }, 10);
+}
+
 void sow_seeds(void)
 {
-	for (int i = 0; i < 2 * SAMPLES; i++) {
-		struct fftd_description d = sample(i / 2);
-		struct {
-			struct head head;
-			struct coded_axis axes[FFTD_MAX_AXES];
-		} seed = { .head = {
-				   .repairs =
-					   i % 2 ? PACK_IN | PACK_OUT | PACK_SECOND | MATCH_EXTENTS
-						 : 0,
-				   .aligned = 3,
-				   .chunk_shift = i % 2,
-				   .memory_shift = i % 2 ? 12 : 0,
-			   } };
+	for (int i = 0; i < SAMPLES; i++) {
+		struct head cramped = { .repairs = ALL_REPAIRS,
+			                .chunk_shift = 1,
+			                .memory_shift = 12 };
+		struct head roomy = { .repairs = ALL_REPAIRS, .aligned = 3, .chunk_shift = 13 };
 
-		COPY_HEAD(seed.head, d, encode);
-		for (uint32_t axis = 0; axis < d.rank; axis++)
-			COPY_AXIS(seed.axes[axis], d.axes[axis], encode);
-		sow(&seed, sizeof(seed.head) + d.rank * sizeof(*seed.axes));
+		sow_description(sample(i), (struct head){ .aligned = 3 }, 0);
+		sow_description(sample(i), cramped, 0);
+		sow_description(sample(i), roomy, 36);
 	}
+	sow_longest_program();
 }
