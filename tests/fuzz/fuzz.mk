@@ -13,7 +13,7 @@ FUZZ_TARGETS := $(or $(subst $(comma), ,$(ONLY)),messages ring descriptions conf
 fuzz fuzz-briefly: fuzz-packages
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CUDA= \
 		SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -gline-tables-only' \
-		SECONDS=$(if $(filter fuzz,$@),$(SECONDS),2) $(addprefix fuzz/,$(FUZZ_TARGETS))
+		SECONDS=$(if $(filter fuzz,$@),$(SECONDS),1) $(addprefix fuzz/,$(FUZZ_TARGETS))
 
 fuzz-packages:
 	@test -f "$$($(FUZZ_CC) -print-file-name=libclang_rt.fuzzer-$$(uname -m).a 2>/dev/null)" || \
@@ -27,6 +27,11 @@ fuzz/%: $(BUILD)/%/fuzzer
 $(BUILD)/%/fuzzer: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/fuzz.o
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(FUZZ_LIBS) -lm
+
+# With all its loops specialised and sanitized, this one file would be a quarter of the build.
+ifneq ($(findstring fuzzer,$(SANITIZE)),)
+$(BUILD)/obj/proto/move.o: CPPFLAGS += -Dalways_inline=noinline
+endif
 
 fuzzed = $(call objects,$(addsuffix .c,$(1)))
 
