@@ -100,6 +100,7 @@ void sow_seeds(void)
 		"[gpu]\rdevices = 0, GPU-01234567-89ab\rmemory = 1.5\xC2\xA0GiB\rstandby = off",
 		"[gpu]\nworker = \"'a' \"\nidle_release = 10000.5us\ndevices = all\n",
 		"[recovery]\ndeadline = 0.25 min\nmax_wait = 8760h\n",
+		"[gpu]\ndevices = 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 155", /* as many as can be */
 	};
 	static struct config defaults;
 	struct error error;

@@ -112,23 +112,26 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	return 0;
 }
 
+#define MOST_AXES "1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,2, "
+
 void sow_seeds(void)
 {
 	static const char *const dtypes[] = { "|b1",  "|i1", "<i2",  ">i4", "<i8", "|u1",
 		                              ">u2",  "<u4", "<u8",  "<f2", ">f4", "<f8",
 		                              "<f16", "<c8", ">c16", "<c32" };
-	static const char *const shapes[] = { "3,", "2, 2", "", "1L, 0, 4503599627370496" };
+	static const char *const shapes[] = { "3,", "2, 2", "", MOST_AXES,
+		                              "1L, 0, 4503599627370496" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(dtypes); i++) {
-		uint8_t file[256] = "\x93NUMPY";
-		int version = 1 + i % 3, start = version == 1 ? 10 : 12, end = 128;
+		uint8_t file[384] = "\x93NUMPY";
+		int version = 1 + i % 3, start = version == 1 ? 10 : 12, end = 192;
 
 		file[6] = version;
 		file[8] = end - start;
 		sprintf((char *)file + start, "%*s", end - start, "");
 		start += sprintf((char *)file + start,
 		                 "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", dtypes[i],
-		                 i % 2 ? "True" : "False", shapes[i % 5 % ARRAY_SIZE(shapes)]);
+		                 i % 2 ? "True" : "False", shapes[i % ARRAY_SIZE(shapes)]);
 		file[start] = '\n';
 		for (size_t at = end; at < sizeof(file); at++)
 			file[at] = 37 * at;

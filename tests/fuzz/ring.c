@@ -2,11 +2,15 @@
  * An input is a scene in which a client, with real plans and buffers, puts anything into its ring
  * and scribbles on the rest of it. The puppets judge the jobs that fftd accepts.
  */
+#include <unistd.h>
+
+#include "daemon/order.h"
 #include "tests/fuzz/samples.h"
 #include "tests/fuzz/scene.h"
 
 enum {
 	CUE_ENTRY = SCENE_CUES, /* repeats, and an entry of any length */
+	CUE_JOBS,               /* any number of struct coded_job */
 	CUE_SCRIBBLE,           /* an offset into both rings, and bytes */
 	CUE_BELL,
 	CUE_CANCEL, /* these three take a number */
@@ -16,11 +20,27 @@ enum {
 	CUES
 };
 
-/* Buffers 1 and 3 are the same memory. */
+/* Numbered from 1, like the plans. The first and the third are the same memory. */
+static const enum memory buffers[] = { MEMORY_GOOD, MEMORY_OTHER, MEMORY_GOOD, MEMORY_SMALL };
+
+/* A job in which every edge that matters is a byte away. */
+struct coded_job {
+	uint8_t sample, flags;
+	struct {
+		uint8_t buffer, anchor;
+		int8_t nudge;
+	} at[SIDES];
+};
+
+enum anchor {
+	AT_START,
+	AT_END,
+	AFTER_OUTPUT, /* if that is at the start */
+	ANCHORS
+};
+
 static void prologue(struct caller callers[CALLERS])
 {
-	static const enum memory buffers[] = { MEMORY_GOOD, MEMORY_OTHER, MEMORY_GOOD,
-		                               MEMORY_SMALL };
 	struct caller *caller = &callers[STRANGER];
 
 	caller_greet(caller);
@@ -36,11 +56,51 @@ static void ring_bell(struct caller *caller)
 	channel_send(&caller->channel, NULL, -1);
 }
 
-static void push(struct caller *caller, struct input *line)
+static void push(struct caller *caller, const void *entry, size_t bytes)
 {
-	for (int count = 1 + 2 * input_take(line, uint8_t); count; count--)
-		if (ring_push(&caller->jobs, line->data, min64(line->size, RING_ENTRY_BYTES)))
-			ring_bell(caller);
+	if (ring_push(&caller->jobs, entry, min64(bytes, RING_ENTRY_BYTES)))
+		ring_bell(caller);
+}
+
+static struct ring_job decode(struct coded_job coded)
+{
+	struct fftd_description d = sample(coded.sample % SAMPLES);
+	struct region at[SIDES];
+
+	for (int side = 0; side < SIDES; side++) {
+		int buffer = coded.at[side].buffer % ARRAY_SIZE(buffers);
+		int64_t size = lseek(memory_fd(buffers[buffer]), 0, SEEK_END);
+		const int64_t anchors[ANCHORS] = { [AT_END] = size - description_bytes(&d, side),
+			                           [AFTER_OUTPUT] =
+			                                   description_bytes(&d, SIDE_OUT) };
+
+		at[side].buffer = 1 + buffer;
+		at[side].offset = anchors[coded.at[side].anchor % ANCHORS] + coded.at[side].nudge;
+	}
+	return (struct ring_job){
+		.id = 1,
+		.plan = 1 + coded.sample % SAMPLES,
+		.flags = coded.flags % 8,
+		.in_buffer = at[SIDE_IN].buffer,
+		.in_offset = at[SIDE_IN].offset,
+		.out_buffer = at[SIDE_OUT].buffer,
+		.out_offset = at[SIDE_OUT].offset,
+		.second_buffer = at[SIDE_SECOND].buffer,
+		.second_offset = at[SIDE_SECOND].offset,
+		.in_imag_buffer = at[SIDE_IN_IMAG].buffer,
+		.in_imag_offset = at[SIDE_IN_IMAG].offset,
+		.out_imag_buffer = at[SIDE_OUT_IMAG].buffer,
+		.out_imag_offset = at[SIDE_OUT_IMAG].offset,
+	};
+}
+
+static void push_jobs(struct caller *caller, struct input *line)
+{
+	while (line->size) {
+		struct ring_job job = decode(input_take(line, struct coded_job));
+
+		push(caller, &job, sizeof(job));
+	}
 }
 
 static void scribble(struct caller *caller, struct input *line)
@@ -62,7 +122,10 @@ static void act(int cue, struct caller *caller, struct input *line)
 	if (!caller->rings)
 		return;
 	if (cue == CUE_ENTRY) {
-		push(caller, line);
+		for (int count = 1 + 2 * input_take(line, uint8_t); count; count--)
+			push(caller, line->data, line->size);
+	} else if (cue == CUE_JOBS) {
+		push_jobs(caller, line);
 	} else if (cue == CUE_SCRIBBLE) {
 		scribble(caller, line);
 	} else if (cue == CUE_BELL) {
@@ -91,21 +154,31 @@ static void add_entry(struct script *script, int who, struct ring_job job, int r
 	script_append(script, &job, sizeof(job));
 }
 
-/* Each plan's job with its arrays apart, in place, and with the output at the end of its buffer. */
-static void sow_jobs(int index)
+// clang-format off
+#define START(buffer) { buffer, AT_START, 0 }
+#define END(buffer) { buffer, AT_END, 0 }
+#define BESIDE(buffer) { buffer, AFTER_OUTPUT, 0 }
+// clang-format on
+
+/* Every plan with its arrays apart, at the ends of their buffers, side by side, and in place. */
+static void sow_jobs(void)
 {
-	struct fftd_description description = sample(index);
-	struct ring_job apart = sample_job(1 + index), in_place = apart, at_end = apart;
-	const struct ring_job *jobs[] = { &apart, &in_place, &at_end };
+	static const struct coded_job layouts[] = {
+		{ .at = { START(0), START(1), START(0), START(0), BESIDE(1) } },
+		{ .at = { END(0), END(1), END(2), END(0), START(1) } },
+		{ .at = { BESIDE(1), START(1), BESIDE(1), START(0), END(1) } },
+		{ .flags = FFTD_OVERWRITE,
+		  .at = { START(0), START(2), START(1), START(1), END(1) } },
+	};
 
-	in_place.out_buffer = 3;
-	in_place.flags = FFTD_OVERWRITE;
-	at_end.out_offset = 2 * SAMPLE_BYTES - description_bytes(&description, SIDE_OUT);
-	at_end.out_imag_offset = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
-		struct script script = script_new(index % CONFIGURATIONS);
+	for (size_t i = 0; i < CONFIGURATIONS * ARRAY_SIZE(layouts); i++) {
+		struct script script = script_new(i % CONFIGURATIONS);
+		struct coded_job job = layouts[i / CONFIGURATIONS];
 
-		add_entry(&script, STRANGER, *jobs[i], 0);
+		script_begin_line(&script, CUE_JOBS, STRANGER);
+		for (job.sample = 0; job.sample < SAMPLES; job.sample++)
+			script_append(&script, &job, sizeof(job));
+		script_line(&script, CUE_WAIT, 0, 4);
 		sow(script.bytes, script.size);
 	}
 }
@@ -130,8 +203,7 @@ static void sow_interruption(int cue)
 
 void sow_seeds(void)
 {
-	for (int i = 0; i < SAMPLES; i++)
-		sow_jobs(i);
+	sow_jobs();
 	for (int cue = 0; cue < CUES; cue++)
 		sow_interruption(cue);
 }
