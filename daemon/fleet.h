@@ -12,9 +12,11 @@ struct fleet {
 };
 
 /* Declare `crew`. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `crew` is being declared
 #define fleet_each_from(first, crew, fleet)                                                       \
 	for (__auto_type crew = (fleet)->crews + (first); crew < (fleet)->crews + (fleet)->count; \
 	     crew++)
+// NOLINTEND(bugprone-macro-parentheses)
 #define fleet_for_each(crew, fleet) fleet_each_from(0, crew, fleet)
 #define fleet_for_each_gpu(crew, fleet) fleet_each_from(1, crew, fleet)
 
