@@ -8,5 +8,5 @@ $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/client/examples/%.o $(BUILD)/libf
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $< $(LIBFFTD) -lm
 
-demo: $(call built,$(PROGRAMS) $(EXAMPLES))
+demo: $(call built,all)
 	$(BUILD)/fftctl run -- sh -c '$(BUILD)/examples/hello && echo && $(BUILD)/fftctl status'
