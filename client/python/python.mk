@@ -16,9 +16,10 @@ $(PYTHON_SOURCES): $(BUILD)/%: client/%
 	@install -D -m 644 $< $@
 
 # protobuf-c travels as a library of its own, since Debian's archive is not position-independent.
-# Its licence asks that its notice go with it.
+# conda-forge's has no version in its name. Its licence asks that its notice go with it.
 $(PYTHON_PACKAGE)/lib/$(SONAME): $(BUILD)/$(SONAME)
-	install -D -t $(@D) "$$(pkg-config --variable=libdir libprotobuf-c)/libprotobuf-c.so.1"
+	install -D "$$(pkg-config --variable=libdir libprotobuf-c)/libprotobuf-c.so" \
+		$(@D)/libprotobuf-c.so.1
 	for notice in /usr/share/doc/libprotobuf-c1/copyright /usr/share/licenses/protobuf-c/LICENSE; \
 		do [ ! -f $$notice ] || install -m 644 $$notice $(@D)/protobuf-c.copyright; done
 	install $< $@
