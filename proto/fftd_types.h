@@ -85,8 +85,7 @@ enum fftd_role {
 };
 
 enum fftd_axis_flag {
-	/* On an FFTD_AXIS_FFT axis of a transform: the output is in the order of NumPy's fftshift.
-	 */
+	/* On an FFTD_AXIS_FFT axis of a transform: the output is in NumPy's fftshift order. */
 	FFTD_SHIFT = 1,
 	/*
 	 * On one batch or frames axis: the output has a single element along it, the mean of the
@@ -121,16 +120,14 @@ enum fftd_result {
 };
 
 enum fftd_step {
-	/* A complex side lies in two real arrays, with the same strides, counted in real elements.
-	 */
+	/* A complex side lies in two real arrays with the same strides, in real elements. */
 	FFTD_SPLIT_INPUT = 1,
 	FFTD_SPLIT_OUTPUT = 2,
 	/* Each transform's samples lose their mean, before the window and the padding. */
 	FFTD_REMOVE_MEAN = 4,
 	/* Doubles the power of each bin of the halved axis that stands for its mirror image too. */
 	FFTD_FOLD = 8,
-	/* The second array of a convolution or correlation comes with each job, not with the plan.
-	 */
+	/* The second array of a convolution or correlation comes with each job, not the plan. */
 	FFTD_TWO_INPUTS = 16,
 	/*
 	 * x repeats instead: out[i] is the sum of h[k] x[(i - k) mod n], or of conj(h[k])

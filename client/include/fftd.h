@@ -44,7 +44,7 @@ const char *fftd_error(void);
 /* The name of a status, such as "FFTD_E_RANGE". */
 const char *fftd_status_name(enum fftd_status status);
 
-/* The library's version, such as "1.0.0". */
+/* The library's version, such as "0.1.0". */
 const char *fftd_version(void);
 
 /* ---- Connecting ---- */
@@ -95,8 +95,7 @@ enum fftd_status fftd_alloc(struct fftd_client *client, uint64_t bytes, void **m
 enum fftd_status fftd_import(struct fftd_client *client, int32_t fd, void **memory,
                              uint64_t *bytes);
 
-/* Undoes one fftd_alloc() or fftd_import(). Jobs already submitted still finish. NULL is allowed.
- */
+/* Undoes one fftd_alloc() or fftd_import(). Submitted jobs still finish. NULL is allowed. */
 enum fftd_status fftd_free(struct fftd_client *client, void *memory);
 
 /* ---- Plans ---- */
