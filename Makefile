@@ -6,6 +6,7 @@
 # make wheel      the Python package, in build/
 # make test       the tests, plain and under ASan and UBSan; no GPU needed
 # make test-gpu   the same tests on the CUDA worker; docs/testing.md lists the longer runs
+# make fuzz       libFuzzer on everything that reads untrusted input
 # make bench      fftd beside its peers
 # make lint       clang-format, clang-tidy, ruff and mypy
 #
