@@ -155,6 +155,13 @@ def test_defaults_and_a_round_trip(random):
     assert_close(fftd.signal.istft(fftd.signal.stft(WAVE)[2])[1][: len(WAVE)], WAVE)
 
 
+@pytest.mark.parametrize("name", ["welch", "spectrogram", "stft"])
+def test_python_objects_are_taken_as_floats(name):
+    assert_close(
+        getattr(fftd.signal, name)(WAVE.astype(object))[-1], getattr(scipy.signal, name)(WAVE)[-1]
+    )
+
+
 def test_a_window_that_cannot_be_inverted_warns():
     with pytest.warns(UserWarning, match="NOLA"):
         fftd.signal.istft(np.ones((9, 5), complex), noverlap=0)
@@ -199,6 +206,8 @@ def test_the_parameters_are_scipys(name):
         ("istft", [np.ones((9, 5))], {"noverlap": -1}),
         ("correlate", [WAVE, WAVE], {"method": "direct"}),
         ("correlate", [[2**40, 1], [2**20, 1]], {}),
+        ("correlate", [WAVE.astype(object), WAVE], {}),
+        ("correlate", [WAVE.astype(object), WAVE], {"method": "fft"}),
         ("fftconvolve", [np.ones((2, 2, 2, 2))] * 2, {}),
         ("fftconvolve", [WAVE.astype(np.longdouble), WAVE], {}),
     ],

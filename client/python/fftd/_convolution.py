@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ._library import CONVOLVE, CORRELATE, FFT, TWO_INPUTS
 from ._memory import Array, is_shared, new_result
-from ._plan import Axis, Layout, describable, float_type, signal_plan
+from ._plan import NUMBERS, Axis, Layout, describable, float_type, signal_plan
 from ._transform import integers, positive_axes
 
 Mode: TypeAlias = Literal["full", "same", "valid"]
@@ -119,6 +119,8 @@ def correlate(
         raise NotImplementedError('fftd correlates by FFT: method="direct" is not supported')
     if method not in ("auto", "fft"):
         raise ValueError(f"Acceptable method flags are 'auto', 'direct', or 'fft', not {method!r}")
+    if x.dtype.kind not in NUMBERS or h.dtype.kind not in NUMBERS:
+        raise NotImplementedError(f"fftd correlates NumPy's numbers, not {x.dtype} with {h.dtype}")
     if not x.size or not h.size:
         raise ValueError(f"cannot correlate an empty array: the shapes are {x.shape}, {h.shape}")
     if mode == "valid":

@@ -16,6 +16,7 @@ from ._memory import Array, address_of
 
 CANCEL_MS = 250
 MAX_SIGNAL_PLANS = 32  # one with a window takes a descriptor
+NUMBERS = "biufc"  # the kinds of NumPy's numeric types
 
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

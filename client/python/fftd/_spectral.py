@@ -11,7 +11,16 @@ from numpy.typing import ArrayLike
 from . import _library, _windows
 from ._library import AVERAGE, FFT, FRAMES, HALVED, MAGNITUDE, OVERLAP_ADD, POWER, VALUES
 from ._memory import Array, is_shared, new_result
-from ._plan import Axis, Layout, complex_type, describable, float_type, real_type, signal_plan
+from ._plan import (
+    NUMBERS,
+    Axis,
+    Layout,
+    complex_type,
+    describable,
+    float_type,
+    real_type,
+    signal_plan,
+)
 from ._windows import Window
 
 Detrend: TypeAlias = Literal["constant", False] | None
@@ -30,6 +39,11 @@ EXTENSIONS: dict[str | None, dict[str, Any]] = {
 def _check_choice(name: str, value: object, *choices: object) -> None:
     if value not in choices:
         raise ValueError(f"{name} is {value!r}, but must be one of {choices}")
+
+
+def _samples(x: ArrayLike) -> Array:
+    array = np.asarray(x)
+    return array if array.dtype.kind in NUMBERS else array.astype(np.float64)
 
 
 def _frame_length(nperseg: int) -> int:
@@ -162,7 +176,7 @@ def stft(
     """scipy.signal.stft(): frequencies, times and spectra."""
     _check_choice("scaling", scaling, "spectrum", "psd")
     _check_choice("boundary", boundary, "zeros", *EXTENSIONS, None)
-    x = np.asarray(x)
+    x = _samples(x)
     if not x.size:
         return np.empty(x.shape), np.empty(x.shape), np.empty(x.shape)
     x = np.moveaxis(x, axis, -1)
@@ -203,7 +217,7 @@ def spectrogram(
     """scipy.signal.spectrogram(): frequencies, times and spectra."""
     _check_choice("scaling", scaling, "density", "spectrum")
     _check_choice("mode", mode, "psd", "complex", "magnitude", "angle", "phase")
-    x = np.asarray(x)
+    x = _samples(x)
     if not x.size:
         return np.empty(x.shape), np.empty(x.shape), np.empty(x.shape)
     x = np.moveaxis(x, axis, -1)
@@ -238,7 +252,7 @@ def welch(
     """scipy.signal.welch(): frequencies and powers."""
     _check_choice("scaling", scaling, "density", "spectrum")
     _check_choice("average", average, "mean", "median")
-    x = np.asarray(x)
+    x = _samples(x)
     if not x.size:
         return np.empty(x.shape), np.empty(x.shape)
     x = np.moveaxis(x, axis, -1)
