@@ -80,6 +80,14 @@ def test_booleans_correlate_exactly():
     assert_close(result, np.array([1, 1, 0, 0, 1, 1], bool))
 
 
+@pytest.mark.parametrize(("shape", "taps"), [((50,), (3,)), ((4, 50), (1, 3))])
+def test_a_nan_that_spreads_anywhere_in_a_correlation_warns(shape, taps):
+    x = np.ones(shape)
+    x.flat[-7] = np.nan
+    with pytest.warns(RuntimeWarning, match="NaN"):
+        fftd.signal.correlate(x, np.ones(taps))
+
+
 def draw_framing(random):
     length = int(random.integers(4, 40))
     window = pick(random, [*WINDOWS, random.uniform(0.5, 1, length)])

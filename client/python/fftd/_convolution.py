@@ -142,7 +142,7 @@ def correlate(
     result = _filter(CORRELATE, x, h, mode, along, float_type(dtype))
     if exact:
         return np.rint(result, out=result).astype(np.int64).astype(dtype, copy=False)
-    if not np.isfinite(result.flat[0]):
+    if not np.isfinite(result).all():  # rows and tiles have FFTs of their own
         message = "a NaN or an infinity in the input spreads through a correlation by FFT"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     return result.astype(dtype, copy=False)
