@@ -119,7 +119,7 @@ def draw_framing(random):
     ],
 )
 def test_spectra(name, choices, random):
-    choices = {"detrend": [False, "constant"], "return_onesided": [True, False], **choices}
+    choices = {"detrend": [False, "constant"], "return_onesided": [True, 2, False, None], **choices}
     for _ in range(CASES):
         shape = [int(n) for n in random.integers(1, 4, random.integers(1, 4))]
         axis = int(random.integers(-len(shape), len(shape)))

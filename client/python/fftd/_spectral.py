@@ -133,7 +133,8 @@ def _analyse(
 ) -> tuple[Array, Array]:
     """The frequencies, and [..., frame, bin] of a signal that lies along its last axis."""
     steps = _library.REMOVE_MEAN * _removes_mean(detrend)
-    steps |= _library.FOLD * (one_sided and result == POWER)
+    if one_sided and result == POWER:
+        steps |= _library.FOLD
     dtype = float_type(complex_type(x.dtype))
     frequencies = (np.fft.rfftfreq if one_sided else np.fft.fftfreq)(framing.nfft, 1 / framing.fs)
     spectra = new_result(
