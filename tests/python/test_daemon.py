@@ -206,3 +206,14 @@ def test_shared_arrays_can_be_used_while_python_exits(node):
         x[:] = 1
     """) as program:
         program.expect("4.0")
+
+
+def test_a_finaliser_can_make_the_first_call_while_python_exits(node):
+    node.start()
+    with node.program("""
+        class Last:
+            def __del__(self):
+                say(fftd.fft.fft([1, 3])[0].real)
+        last = Last()
+    """) as program:
+        program.expect("4.0", PROMPTLY_S)

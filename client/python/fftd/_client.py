@@ -6,6 +6,7 @@ No lock in this package is shared, so fork, signal handlers and finalisers can c
 import _thread
 import math
 import os
+import sys
 import threading
 from collections.abc import Callable
 from ctypes import c_void_p
@@ -28,7 +29,8 @@ def interruptibly(call: Callable[[], T]) -> T:
 
     An interrupted call goes on in the background, so what it returns must free itself.
     """
-    if threading.current_thread() is not threading.main_thread():
+    # Once Python is finalising, a new thread may start and yet never run.
+    if sys.is_finalizing() or threading.current_thread() is not threading.main_thread():
         return call()
     results: list[T] = []
     errors: list[BaseException] = []
