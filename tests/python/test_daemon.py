@@ -178,6 +178,23 @@ def test_ctrl_c_is_answered_when_another_thread_gets_the_signal(node):
             program.expect("interrupted", PROMPTLY_S)
 
 
+def test_ctrl_c_while_a_shared_array_is_freed_is_not_lost(node):
+    node.start()
+    node.run("""
+        import signal, time
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        x = fftd.empty(1 << 23)
+        x[:] = 1
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 3e-4)
+            del x
+            time.sleep(2)
+        except KeyboardInterrupt:
+            sys.exit(0)
+        sys.exit("not interrupted")
+    """)
+
+
 def test_interrupts_at_any_moment_do_no_harm(node):
     node.start()
     node.run("""

@@ -1,7 +1,9 @@
 """libfftd through ctypes: the part of fftd.h and fftd_types.h that this package uses."""
 
 import ctypes
+import operator
 import struct
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -102,6 +104,17 @@ cancel = _function("cancel", c_void_p, c_uint64)
 window_fill = _function("window_fill", c_int32, c_double, c_void_p, c_int64)
 
 VERSION: str = _function("version", returns=c_char_p)().decode()
+
+
+class Owner:
+    """Calls its `release` once nothing refers to it.
+
+    A KeyboardInterrupt that is raised in a finaliser is lost, and freeing can take long. So no
+    Python code runs in this one, and `release` must have none: a partial() of a library function.
+    """
+
+    release: Callable[[], object] = tuple  # there is nothing to release yet
+    __del__ = property(operator.attrgetter("release"))
 
 
 class Error(RuntimeError):

@@ -4,6 +4,7 @@ New memory is slow: its pages must be faulted in, and if it is shared, registere
 blocks behind the latest results are remembered, and used again once no array refers to them.
 """
 
+import functools
 import math
 import operator
 import os
@@ -46,16 +47,12 @@ class _OrdinaryBlock:
         self.size, self.address = size, address_of(self.memory)
 
 
-class _SharedBlock:
+class _SharedBlock(_library.Owner):
     def __init__(self, size: int) -> None:
-        self.address: int | None = None
-        self.size, self.client, memory = size, _client.handle(), c_void_p()
-        _library.check(_library.alloc(self.client, size, memory))
-        self.address = memory.value
-
-    def __del__(self, free: Any = _library.free) -> None:  # globals may be gone at exit
-        if self.address:
-            free(self.client, self.address)
+        client, memory = _client.handle(), c_void_p()
+        _library.check(_library.alloc(client, size, memory))
+        self.release = functools.partial(_library.free, client, memory)
+        self.size, self.address = size, memory.value
 
 
 class _Lease:

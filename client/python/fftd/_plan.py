@@ -123,7 +123,7 @@ def _abandon(client: c_void_p, job: c_uint64) -> None:
         _thread.start_new_thread(collect, (-1,))
 
 
-class Plan:
+class Plan(_library.Owner):
     """A plan of libfftd's. `sides` are the input, the output and any second input.
 
     A cache may drop it at any time, since it lasts as long as a thread is using it.
@@ -132,7 +132,6 @@ class Plan:
     def __init__(
         self, axes: Sequence[Axis], sides: Sequence[Layout], window: bytes = b"", **fields: float
     ) -> None:
-        self.handle = c_uint64()
         description = _describe(axes, sides, {"direction": _library.FORWARD, **fields})
         if window:
             description.second_type = TYPES[np.dtype(np.float64)]
@@ -140,12 +139,12 @@ class Plan:
                 axis.second_stride = bool(axis.second_extent)
         self.spans = [*(side.span() for side in sides), (0, 0)][:3]
         self.client = _client.handle()
-        arguments = self.client, description, window or None, len(window)
-        _client.interruptibly(lambda: check(_library.plan_create_with(*arguments, self.handle)))
+        _client.interruptibly(lambda: self._create(description, window))
 
-    def __del__(self, destroy: Any = _library.plan_destroy) -> None:  # globals may be gone at exit
-        if self.handle:
-            destroy(self.client, self.handle)
+    def _create(self, description: _library.Description, window: bytes) -> None:
+        client, handle = self.client, c_uint64()
+        check(_library.plan_create_with(client, description, window or None, len(window), handle))
+        self.handle, self.release = handle, functools.partial(_library.plan_destroy, client, handle)
 
     def run(self, source: Array, result: Array, second: Array | None = None) -> None:
         """Runs one job on arrays that have the plan's layouts."""
