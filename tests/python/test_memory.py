@@ -115,6 +115,21 @@ def test_the_memory_kept_for_results_is_bounded(home):
     rig.eventually(lambda: buffers(home) == before)
 
 
+def test_keeping_many_results_does_not_use_up_the_descriptors(node):
+    node.start()
+    node.run("""
+        import resource
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+        rows = fftd.empty((1100, 4))
+        rows[...] = np.arange(rows.size).reshape(rows.shape)
+        results = [fftd.fft.fft(row) for row in rows]
+        check(results, rows)
+        open(sys.executable).close()
+        del results
+        assert fftd.is_shared(fftd.fft.fft(rows))
+    """)
+
+
 def test_the_plan_cache_is_bounded(home, random):
     x = fftd.empty((_transform.MAX_PLANS + 50, 4), complex)
     x[...] = noise(random, x.shape)

@@ -26,6 +26,7 @@ Array: TypeAlias = NDArray[Any]
 MIN_RECYCLED_BYTES = 4 << 20  # of ordinary memory; malloc mostly keeps what is smaller
 MAX_RECENT_BYTES = 512 << 20
 MAX_RECENT = 8
+MAX_SHARED_RESULTS = 256  # each takes a descriptor, and most processes have 1024
 
 
 def _address_from_struct(array: Array) -> int:
@@ -72,6 +73,7 @@ class _Lease:
 
 _recent: deque[tuple[_OrdinaryBlock | _SharedBlock, weakref.ref[_Lease]]] = deque(maxlen=MAX_RECENT)
 forget_recent = _recent.clear
+_shared_results: set[weakref.ref[_SharedBlock]] = set()  # a WeakSet's finaliser would lose Ctrl-C
 
 # After a fork, the other process may still use a shared block that this one has finished with.
 os.register_at_fork(
@@ -81,6 +83,12 @@ os.register_at_fork(
 
 def _new_shared_block(size: int) -> _SharedBlock:
     return _client.interruptibly(lambda: _SharedBlock(size))
+
+
+def _new_shared_result(size: int) -> _SharedBlock:
+    block = _new_shared_block(size)
+    _shared_results.add(weakref.ref(block, _shared_results.discard))
+    return block
 
 
 def _claim(size: int, shared: bool) -> _OrdinaryBlock | _SharedBlock | None:
@@ -107,8 +115,10 @@ def new_result(shape: tuple[int, ...], dtype: np.dtype[Any], shared: bool) -> Ar
         return np.empty(shape, dtype)
     block = _claim(size, shared)
     if not block:
+        if shared and len(_shared_results) >= MAX_SHARED_RESULTS:
+            return new_result(shape, dtype, shared=False)
         _make_room(size)
-        block = _new_shared_block(size) if shared else _OrdinaryBlock(size)
+        block = _new_shared_result(size) if shared else _OrdinaryBlock(size)
     lease = _Lease(block, shape, dtype.char)
     if size <= MAX_RECENT_BYTES:
         _recent.append((block, weakref.ref(lease)))
