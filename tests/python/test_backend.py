@@ -92,3 +92,17 @@ def test_a_refusal_is_a_warning_too(node):
         say("mapped_bytes" in str(caught[0].message))
     """) as program:
         program.expect("True")
+
+
+def test_so_is_a_lack_of_shared_memory(node):
+    node.start()
+    with node.program("""
+        import resource, warnings, scipy.fft
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+        x = np.arange(1 << 18)
+        with warnings.catch_warnings(record=True) as caught:
+            with scipy.fft.set_backend(fftd.scipy_backend):
+                check(scipy.fft.fft(x), x)
+        say("ulimit -f" in str(caught[0].message))
+    """) as program:
+        program.expect("True")

@@ -41,7 +41,7 @@ def __ua_function__(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) 
         result = function(*args, **kwargs)
     except NotImplementedError:
         return NotImplemented
-    except Error as error:
+    except (Error, MemoryError) as error:  # SciPy needs no shared memory and no descriptors
         is_news, _missed_at = _missed_at is None, time.monotonic()
         if is_news:
             message = f"SciPy computes its own transforms until fftd serves them: {error}"
