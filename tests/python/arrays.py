@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy.fft
 from numpy.typing import DTypeLike, NDArray
 
 import fftd
@@ -12,6 +13,7 @@ Array: TypeAlias = NDArray[Any]
 
 REAL_TYPES = ["f4", "f8", "f2", ">f4", ">f8", "?", "i1", "u1", "i2", "u2", ">i2", "i4", "i8", "u8"]
 COMPLEX_TYPES = ["c8", "c16", ">c8", ">c16"]
+ORTHO_DST_IS_RIGHT = np.isclose(np.linalg.norm(scipy.fft.dst([1, 0, 0], norm="ortho")), 1)
 
 
 def pick(random: np.random.Generator, choices: Sequence[Any]) -> Any:

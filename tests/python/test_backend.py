@@ -8,7 +8,7 @@ import scipy.fft
 import scipy.signal
 
 import fftd
-from arrays import assert_close, noise
+from arrays import ORTHO_DST_IS_RIGHT, assert_close, noise
 
 
 class Tensor:
@@ -48,6 +48,21 @@ def test_what_it_declines_scipy_computes(call, home):
         result = call()
     assert result.dtype == expected.dtype and np.array_equal(result, expected)
     assert home.jobs() == jobs
+
+
+@pytest.mark.parametrize("name", ["dst", "idst", "dstn", "idstn"])
+def test_an_ortho_dst_is_that_of_the_scipy_in_use(name, home):
+    x, function = np.arange(5.0), getattr(scipy.fft, name)
+
+    def calls():
+        return function(x, 2, norm="ortho"), function(x, 3, None, 0, "ortho")
+
+    expected, jobs = calls(), home.jobs()
+    with scipy.fft.set_backend(fftd.scipy_backend):
+        results = calls()
+    assert home.jobs() == jobs + 2 * ORTHO_DST_IS_RIGHT
+    for result, reference in zip(results, expected, strict=True):
+        assert_close(result, reference)
 
 
 def test_without_a_daemon_it_warns_once_and_comes_back(node):

@@ -8,10 +8,17 @@ import pytest
 import scipy.fft
 
 import fftd
-from arrays import COMPLEX_TYPES, REAL_TYPES, assert_close, noise, pick, scattered
+from arrays import (
+    COMPLEX_TYPES,
+    ORTHO_DST_IS_RIGHT,
+    REAL_TYPES,
+    assert_close,
+    noise,
+    pick,
+    scattered,
+)
 
 NAMES = [name for name in fftd.fft.__all__ if not name.endswith(("freq", "shift"))]
-ORTHO_DST_IS_RIGHT = np.isclose(np.linalg.norm(scipy.fft.dst([1, 0, 0], norm="ortho")), 1)
 
 
 def draw_call(random, name):

@@ -7,6 +7,7 @@ What it declines, SciPy computes: long double, other libraries' arrays, and opti
 While the daemon is absent or refuses, it declines everything, after one warning, and keeps trying.
 """
 
+import functools
 import time
 import warnings
 from typing import Any
@@ -28,10 +29,30 @@ def _is_foreign(x: object) -> bool:
     return not isinstance(x, np.ndarray) and hasattr(type(x), "__dlpack__")
 
 
+@functools.cache
+def _ortho_dst_is_orthogonal() -> bool:
+    """fftd's is, but not that of older versions of SciPy."""
+    import scipy.fft  # noqa: PLC0415
+
+    with scipy.fft.set_backend("scipy", only=True):
+        return bool(np.isclose(np.linalg.norm(scipy.fft.dst([1, 0, 0], norm="ortho")), 1))
+
+
+def _scipy_disagrees(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """A result must not depend on who computes it, since that can change with any call."""
+    return (
+        "dst" in name
+        and any(isinstance(value, str) and value == "ortho" for value in (*args, *kwargs.values()))
+        and not _ortho_dst_is_orthogonal()
+    )
+
+
 def __ua_function__(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     global _missed_at  # noqa: PLW0603
     function = getattr(fft, method.__name__, None)
     if not function or _is_foreign(args[0] if args else kwargs.get("x")):
+        return NotImplemented
+    if _scipy_disagrees(method.__name__, args, kwargs):
         return NotImplemented
     try:
         if _missed_at is not None:
