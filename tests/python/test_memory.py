@@ -104,6 +104,16 @@ def test_a_results_memory_is_reused_only_after_its_last_view(empty, rows):
     assert fftd.is_shared(again) == fftd.is_shared(x)
 
 
+@pytest.mark.parametrize(("empty", "rows"), [(fftd.empty, 4), (np.empty, 256)])
+def test_a_result_can_be_locked_and_unlocked(empty, rows):
+    x = empty((rows, 1024), complex)
+    x[...] = 1
+    result = fftd.fft.fft(x)
+    result.flags.writeable = False
+    result.flags.writeable = True
+    assert fftd.fft.ifft(result, out=result)[0, 0] == 1
+
+
 def test_the_memory_kept_for_results_is_bounded(home):
     x = fftd.empty(64, complex)
     x[:] = 1

@@ -122,7 +122,7 @@ def new_result(shape: tuple[int, ...], dtype: np.dtype[Any], shared: bool) -> Ar
     lease = _Lease(block, shape, dtype.char)
     if size <= MAX_RECENT_BYTES:
         _recent.append((block, weakref.ref(lease)))
-    return np.asarray(lease)
+    return np.asarray(lease).view()  # NumPy lets a view be made read-only and writable again
 
 
 def empty(
