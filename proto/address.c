@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "proto/util.h"
+
 enum fftd_status address_set(struct sockaddr_un *address, const char *path, struct error *error)
 {
 	size_t length = strlen(path);
@@ -41,7 +43,8 @@ enum fftd_status address_find(struct sockaddr_un *address, const char *path, str
 
 int address_connect(const struct sockaddr_un *address, struct error *error)
 {
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int fd = descriptor_off_stdio(
+		socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 
 	if (fd >= 0 && connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0)
 		return fd;

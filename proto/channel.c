@@ -104,7 +104,7 @@ int channel_send(struct channel *channel, const ProtobufCMessage *message, int f
 	if (!frame)
 		return -ENOMEM;
 	*frame = (struct outgoing){ .fd = -1, .bytes = sizeof(header) + bytes };
-	if (fd >= 0 && (frame->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0) {
+	if (fd >= 0 && (frame->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) {
 		free(frame);
 		return -EMFILE;
 	}

@@ -69,7 +69,7 @@ int memfd_new(const char *name, int64_t bytes)
 	if (exceeds_file_limit(bytes))
 		return -EFBIG;
 
-	int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int fd = descriptor_off_stdio(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
 
 	if (fd < 0)
 		return -errno;

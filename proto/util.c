@@ -1,8 +1,10 @@
 #include "proto/util.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 void spin_pause(int64_t spun_ns)
 {
@@ -20,6 +22,17 @@ void poll_until(struct pollfd *fds, int count, int64_t until_ns)
 	struct timespec timeout = timespec_of(max64(until_ns - now_ns(), 0));
 
 	ppoll(fds, count, until_ns == NEVER ? NULL : &timeout, NULL);
+}
+
+int descriptor_off_stdio(int fd)
+{
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+
+	int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	close(fd);
+	return moved;
 }
 
 void event_raise(int fd)

@@ -79,6 +79,12 @@ enum {
 struct pollfd;
 void poll_until(struct pollfd *fds, int count, int64_t until_ns);
 
+/*
+ * Moves a new descriptor off 0, 1 and 2, where a program that has closed those would print into it.
+ * Like the call that gave `fd`, it returns -1 with errno on failure.
+ */
+int descriptor_off_stdio(int fd);
+
 /* Makes an eventfd readable, and unreadable again. */
 void event_raise(int fd);
 void event_clear(int fd);

@@ -307,15 +307,6 @@ __attribute__((noreturn)) static void become_keeper(struct keeper *keeper,
 
 /* ---- In fftctl ---- */
 
-/* Keeps a descriptor out of the place of a standard stream that was closed. */
-static int move_past_streams(int fd)
-{
-	int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-
-	close(fd);
-	return moved;
-}
-
 static bool fork_keeper(struct keeper *keeper, const struct daemon_flags *flags)
 {
 	int link[2];
@@ -328,7 +319,7 @@ static bool fork_keeper(struct keeper *keeper, const struct daemon_flags *flags)
 	if (keeper->pid < 0)
 		complain("cannot start fftd: %s", strerror(errno));
 	close(link[keeper->pid != 0]);
-	keeper->link_fd = move_past_streams(link[keeper->pid == 0]);
+	keeper->link_fd = descriptor_off_stdio(link[keeper->pid == 0]);
 	if (keeper->pid == 0)
 		become_keeper(keeper, flags);
 	return keeper->pid > 0;

@@ -139,7 +139,7 @@ enum fftd_status fftd_import(struct fftd_client *client, int32_t fd, void **memo
 		return FFTD_E_INVALID;
 	*memory = NULL;
 
-	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 
 	if (copy < 0)
 		return fail(thread_error(), errno == EBADF ? FFTD_E_INVALID : FFTD_E_NO_MEMORY,

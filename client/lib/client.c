@@ -200,7 +200,8 @@ static void *run_jobs(void *argument)
 
 static enum fftd_status start_runner(struct fftd_client *client, struct error *error)
 {
-	int fd = eventfd(!list_empty(&client->jobs.finished), EFD_CLOEXEC | EFD_NONBLOCK);
+	int fd = descriptor_off_stdio(
+		eventfd(!list_empty(&client->jobs.finished), EFD_CLOEXEC | EFD_NONBLOCK));
 
 	if (fd < 0)
 		return fail(error, FFTD_E_NO_MEMORY, "cannot create an eventfd: %s",

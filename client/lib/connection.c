@@ -126,8 +126,8 @@ static enum fftd_status dial(struct fftd_client *client, struct error *error)
 	Wire__Hello hello = WIRE__HELLO__INIT;
 	Wire__Request request = { .body_case = WIRE__REQUEST__BODY_HELLO, .hello = &hello };
 
-	if (connection->poke_fd < 0 &&
-	    (connection->poke_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+	if (connection->poke_fd < 0 && (connection->poke_fd = descriptor_off_stdio(
+						eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))) < 0)
 		return fail(error, FFTD_E_NO_MEMORY, "cannot create an eventfd: %s",
 		            strerror(errno));
 

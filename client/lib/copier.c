@@ -10,6 +10,8 @@
 #define MIN_SHARED_BYTES MIB
 /* The pieces of one job follow each other sooner than this. */
 #define LINGER_NS (100 * MICROSECOND)
+/* Idle threads would keep a program alive whose last own thread has called pthread_exit(). */
+#define IDLE_NS (2 * SECOND)
 
 struct copy {
 	const struct move *move;
@@ -26,7 +28,7 @@ struct copier {
 	_Atomic uint64_t round;
 	_Atomic int helping;
 	_Atomic bool taken;
-	bool stopping;
+	_Atomic bool stopping;
 	int wanted, started;
 	pthread_t helpers[];
 };
@@ -46,6 +48,20 @@ static void copy_slices(struct copy *copy)
 	}
 }
 
+/* With the lock held. The first helper to have waited in vain sends them all home. */
+static void await_work(struct copier *copier, uint64_t seen)
+{
+	struct timespec until = timespec_of(now_ns() + IDLE_NS);
+
+	while (copier->round == seen && !copier->stopping) {
+		if (pthread_cond_clockwait(&copier->work, &copier->lock, CLOCK_MONOTONIC, &until) &&
+		    copier->round == seen) {
+			copier->stopping = true;
+			pthread_cond_broadcast(&copier->work);
+		}
+	}
+}
+
 static void *help(void *argument)
 {
 	struct copier *copier = argument;
@@ -55,11 +71,10 @@ static void *help(void *argument)
 		     copier->round == seen && now_ns() - start_ns < LINGER_NS;)
 			spin_pause(0);
 		pthread_mutex_lock(&copier->lock);
-		while (copier->round == seen && !copier->stopping)
-			pthread_cond_wait(&copier->work, &copier->lock);
+		await_work(copier, seen);
 
-		struct copy *copy = copier->copy;
 		bool stopping = copier->stopping;
+		struct copy *copy = stopping ? NULL : copier->copy;
 
 		seen = copier->round;
 		copier->helping += copy != NULL;
@@ -91,6 +106,13 @@ struct copier *copier_new(int threads)
 	return copier;
 }
 
+static void join_helpers(struct copier *copier)
+{
+	while (copier->started)
+		pthread_join(copier->helpers[--copier->started], NULL);
+	copier->stopping = false;
+}
+
 void copier_free(struct copier *copier)
 {
 	if (!copier)
@@ -99,8 +121,7 @@ void copier_free(struct copier *copier)
 	copier->stopping = true;
 	pthread_cond_broadcast(&copier->work);
 	pthread_mutex_unlock(&copier->lock);
-	for (int i = 0; i < copier->started; i++)
-		pthread_join(copier->helpers[i], NULL);
+	join_helpers(copier);
 	free(copier);
 }
 
@@ -128,6 +149,8 @@ void copier_run(struct copier *copier, const struct move *move, const char *from
 	int64_t step = divide_up(SLICE_BYTES, bytes / count);
 	struct copy copy = { move, from, to, step, divide_up(count, step), 0 };
 
+	if (copier->stopping)
+		join_helpers(copier);
 	while (copier->started < copier->wanted &&
 	       start_thread(&copier->helpers[copier->started], help, copier))
 		copier->started++;

@@ -6,7 +6,7 @@
 
 struct copier;
 
-/* Its threads start when first needed. NULL if memory ran out. */
+/* Its threads start when needed, and end when idle. NULL if memory ran out. */
 struct copier *copier_new(int threads);
 void copier_free(struct copier *copier);
 

@@ -79,6 +79,20 @@ bool process_has_ended(pid_t pid)
 	return threads_are(pid, "ZX");
 }
 
+int process_threads(pid_t pid)
+{
+	char pattern[64];
+	glob_t threads = { 0 };
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
+	glob(pattern, 0, NULL, &threads);
+
+	int count = threads.gl_pathc;
+
+	globfree(&threads);
+	return count;
+}
+
 int process_descriptors(pid_t pid)
 {
 	char path[64];

@@ -24,6 +24,7 @@ bool process_is_stopped(pid_t pid);
 /* True of a zombie too. */
 bool process_has_ended(pid_t pid);
 
+int process_threads(pid_t pid);
 int process_descriptors(pid_t pid);
 int64_t process_resident_bytes(pid_t pid);
 

@@ -1,4 +1,5 @@
 /* Finding fftd, and the calls that need no connection. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -110,4 +111,24 @@ Test(connecting, statuses_and_the_version_have_names)
 	}
 	cr_assert_not_null(fftd_status_name(1000));
 	cr_assert_str_eq(fftd_version(), FFTD_VERSION);
+}
+
+Test(connecting, the_library_takes_no_standard_descriptor_that_the_program_has_closed)
+{
+	struct rig *rig = rig_start_on_cpu(NULL);
+	pid_t child = process_fork();
+
+	if (child == 0) {
+		struct trial *trial;
+		int32_t ready;
+
+		for (int fd = 0; fd <= STDERR_FILENO; fd++)
+			close(fd);
+		trial = trial_new(rig->client, describe("c2c 64"),
+		                  &(struct trial_options){ .ordinary_in = true });
+		_exit(fftd_descriptor(rig->client, &ready) || trial_execute(trial) ||
+		      open("/dev/null", O_RDONLY) != 0 || dup(0) != 1 || dup(0) != 2);
+	}
+	assert_equal(process_wait(child), 0);
+	rig_stop(rig);
 }

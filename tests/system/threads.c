@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tests/support/rig.h"
 
@@ -143,5 +144,33 @@ Test(faults_threads, carry_on_through_a_lost_worker_and_a_lost_daemon)
 	}
 	team_await(&team, 12);
 	team_stop(&team);
+	rig_stop(rig);
+}
+
+/* Or a program whose own threads have all called pthread_exit() would never end. */
+Test(threads, those_that_copy_end_when_idle_and_come_back_when_needed)
+{
+	struct rig *rig = rig_start_on_cpu(NULL);
+	struct fftd_options options = { .size = sizeof(options),
+		                        .socket = rig->socket,
+		                        .copy_threads = 3 };
+	struct fftd_client *client;
+
+	assert_ok(fftd_connect(&options, &client));
+
+	struct trial *trial = trial_new(client, describe("z2z [16384] 4"),
+	                                &(struct trial_options){ .ordinary_in = true });
+
+	for (int round = 0; round < 2; round++) {
+		trial_refill(trial);
+		assert_ok(trial_execute(trial));
+
+		int with_helpers = process_threads(getpid());
+
+		trial_check(trial);
+		eventually(process_threads(getpid()) == with_helpers - 2);
+	}
+	trial_free(trial);
+	fftd_disconnect(client);
 	rig_stop(rig);
 }
