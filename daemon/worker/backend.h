@@ -86,6 +86,7 @@ struct operands {
 	char *from, *to, *with;
 	struct backend_plan *plan;
 	void *work;
+	bool timed;       /* backend_compute_ns() will be asked about the chunk */
 	bool undisturbed; /* the chore thread is idle, and stays so until the step is launched */
 };
 
@@ -112,7 +113,7 @@ int backend_step(int lane, const struct step *step, const struct operands *opera
 int backend_commit(int lane);
 int backend_poll(int lane, int64_t age_ns, bool *done);
 
-/* Of a chunk that is done, on a bulk lane of a discrete device: the time not spent on the link. */
+/* Of a timed chunk that is done: the time that it did not spend on the link. */
 int64_t backend_compute_ns(int lane);
 
 /* After a failure: waits until the lane can no longer touch memory. */

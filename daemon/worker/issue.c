@@ -85,6 +85,7 @@ void task_issue_chunk(struct engine *engine, struct task *task, const struct sta
 	struct chunk chunk = { .plans = task->plans,
 		               .scratch_bytes = task->recipe->scratch_bytes,
 		               .work_bytes = task->work_bytes,
+		               .timed = task->timed,
 		               .undisturbed = !engine->chores.unfinished };
 	struct lane *lane = lanes_find(&engine->lanes, task->recipe->express, &chunk);
 	struct program own = { 0 };

@@ -139,6 +139,7 @@ int lane_start(struct lane *lane, const struct chunk *chunk)
 			.with = address_of(lane, chunk, step, step->with),
 			.plan = step->kind == STEP_FFT ? chunk->plans[step->fft.plan]->plan : NULL,
 			.work = scratch_at(lane, chunk->scratch_bytes),
+			.timed = chunk->timed,
 			.undisturbed = chunk->undisturbed,
 		};
 		int code = drill_code(primitives[step->kind])

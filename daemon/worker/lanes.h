@@ -39,6 +39,7 @@ struct chunk {
 	int64_t scratch_bytes, work_bytes;
 	char *host[SIDES], *device[SIDES]; /* of element 0 */
 	char *resident;
+	bool timed;
 	bool undisturbed; /* by chores */
 };
 

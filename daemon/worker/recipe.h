@@ -16,6 +16,8 @@ struct recipe {
 	int64_t resident_bytes;             /* if there are any, stage 0 fills them */
 	int64_t chunk_bytes, scratch_bytes; /* the most of any stage */
 	bool express;
+	int64_t jobs;       /* that have been done by it */
+	int64_t compute_ns; /* of the latest that was timed */
 	int stage_count;
 	struct stage stages[];
 };

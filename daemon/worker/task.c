@@ -6,7 +6,8 @@
 #include "daemon/worker/engine.h"
 
 enum {
-	MAX_REBUILDS = 2
+	MAX_REBUILDS = 2,
+	TIMING_INTERVAL = 16,
 };
 
 static void release_device(struct task *task)
@@ -24,6 +25,26 @@ static bool transfers(const struct engine *engine, const struct task *task)
 	return engine->traits.discrete && !task->recipe->express;
 }
 
+/* Timing a chunk on a GPU delays it by 10 us, and a recipe's computing takes a steady time. */
+static bool is_to_be_timed(const struct engine *engine, const struct task *task)
+{
+	int64_t jobs = task->recipe->jobs;
+
+	return transfers(engine, task) && (jobs < TIMING_INTERVAL || jobs % TIMING_INTERVAL == 0);
+}
+
+static void add_times(const struct engine *engine, struct task *task, struct result *result)
+{
+	struct recipe *recipe = task->recipe;
+
+	recipe->jobs++;
+	if (task->timed)
+		recipe->compute_ns = task->compute_ns;
+	result->running_ns = result->compute_ns = engine->now_ns - task->began_ns;
+	if (transfers(engine, task)) /* its chunks may have been computed side by side */
+		result->compute_ns = min64(recipe->compute_ns, result->running_ns);
+}
+
 static void finish(struct engine *engine, struct task *task, enum outcome outcome,
                    const char *cause)
 {
@@ -34,11 +55,8 @@ static void finish(struct engine *engine, struct task *task, enum outcome outcom
 		.wrote = task->wrote,
 	};
 
-	if (outcome == OUTCOME_DONE && task->began_ns) {
-		result.running_ns = result.compute_ns = engine->now_ns - task->began_ns;
-		if (transfers(engine, task)) /* its chunks may have been computed side by side */
-			result.compute_ns = min64(task->compute_ns, result.running_ns);
-	}
+	if (outcome == OUTCOME_DONE && task->began_ns)
+		add_times(engine, task, &result);
 	if (cause)
 		snprintf(result.cause, sizeof(result.cause), "%s", cause);
 	engine_post(engine, &result);
@@ -171,6 +189,7 @@ static int prepare(struct engine *engine, struct task *task)
 		code = acquire_blocks(engine, task);
 	task->ready = ready && !code;
 	task->cold |= !task->ready;
+	task->timed = is_to_be_timed(engine, task);
 	return code;
 }
 
@@ -342,7 +361,7 @@ void task_chunk_ended(struct engine *engine, struct task *task, const struct lan
 		task->setback = code;
 		task->torn = true;
 	}
-	if (!task->setback && transfers(engine, task))
+	if (!task->setback && task->timed)
 		task->compute_ns += backend_compute_ns(lane->index);
 	if (!task->setback && task->resident)
 		task->resident->filled = true; /* by the first chunk, at the latest */

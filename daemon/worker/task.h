@@ -35,8 +35,9 @@ struct task {
 	bool cold, wrote;
 	int stage, in_flight;
 	int64_t next_chunk, chunks_issued;
-	int64_t began_ns;   /* its first chunk */
-	int64_t compute_ns; /* of all chunks, if they cross a link in steps of their own */
+	int64_t began_ns; /* its first chunk */
+	bool timed;
+	int64_t compute_ns; /* of all chunks, if so */
 
 	int setback; /* a backend code */
 	bool torn;   /* a chunk failed half way */

@@ -53,14 +53,15 @@ struct footprint {
 	int64_t bytes[3], descriptors[3];
 };
 
-static struct footprint measure(struct rig *rig, const char *when)
+static struct footprint measure(struct rig *rig)
 {
 	const pid_t pids[] = { rig->pid, rig_worker(rig), getpid() };
 	struct footprint footprint;
 
 	eventually(rig_status(rig)->clients == 1 &&
 	           rig_find_worker(rig, rig_backend(), "active")->buffers->count == 0);
-	printf("%s, fftd, worker and client have", when);
+	printf("After %" PRIu64 " jobs, fftd, worker and client have",
+	       rig_status(rig)->jobs->completed);
 	for (size_t i = 0; i < ARRAY_SIZE(pids); i++) {
 		footprint.bytes[i] = process_resident_bytes(pids[i]);
 		footprint.descriptors[i] = process_descriptors(pids[i]);
@@ -91,15 +92,15 @@ Test(long_crowd, memory_and_descriptors_are_level_after_a_million_jobs_on_10000_
 {
 	struct rig *rig = rig_start("[daemon]\nstate_directory = none\n");
 
-	come_and_go(rig, 500);
+	come_and_go(rig, 5000); /* which fills the caches */
 
-	struct footprint before = measure(rig, "After 500 connections");
+	struct footprint before = measure(rig), after = before;
 
-	come_and_go(rig, 10000);
-
-	struct footprint after = measure(rig, "After 10,000 more");
-
-	assert_equal(rig_status(rig)->jobs->completed, 1050000);
+	for (int quarter = 0; quarter < 4; quarter++) {
+		come_and_go(rig, 2500);
+		after = measure(rig);
+	}
+	assert_equal(rig_status(rig)->jobs->completed, 1500000);
 	for (int i = 0; i < 3; i++) {
 		assert_equal(after.descriptors[i], before.descriptors[i]);
 		cr_assert(BUILT_WITH_ASAN || after.bytes[i] < before.bytes[i] + MIB);

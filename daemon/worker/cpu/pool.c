@@ -37,7 +37,7 @@ static struct {
 	struct list waiting;
 	_Atomic int waiting_count;
 	int64_t poll_ns, large_bytes;
-	bool timed, stopping;
+	bool stopping;
 	int wake_fd;
 	struct queue *lanes;
 	int lane_count;
@@ -51,7 +51,8 @@ static void run(struct queue *queue)
 {
 	queue->compute_ns = 0;
 	for (const struct call *call = queue->calls; call < queue->calls + queue->count; call++) {
-		int64_t start_ns = pool.timed && !step_touches_a_side(call->step) ? now_ns() : 0;
+		int64_t start_ns =
+			call->operands.timed && !step_touches_a_side(call->step) ? now_ns() : 0;
 
 		compute_step(call->step, &call->operands);
 		if (start_ns)
@@ -109,7 +110,6 @@ int pool_open(int lanes, const Control__Setup *setup, int wake_fd)
 {
 	int threads = setup->streams;
 
-	pool.timed = setup->as_gpu;
 	pool.poll_ns = setup->poll_ns;
 	pool.large_bytes = setup->chunk_bytes / 2;
 	list_init(&pool.waiting);

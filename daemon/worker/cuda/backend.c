@@ -29,7 +29,7 @@ struct queue {
 	cudaStream_t stream;
 	cudaStream_t current; /* which has the chunk's latest step */
 	cudaEvent_t handover;
-	/* On a bulk lane, these enclose the chunk's steps that do not cross the link. */
+	/* These enclose a timed chunk's steps that do not cross the link. */
 	cudaEvent_t began, ended;
 	bool computing, computed;
 	int64_t query_age_ns;
@@ -219,7 +219,7 @@ int backend_step(int lane, const struct step *step, const struct operands *opera
 	int code = crosses_link ? stop_clock(queue) : 0;
 
 	code = code ?: continue_on(queue, stream);
-	if (!code && !crosses_link && lane >= cuda.express_count)
+	if (!code && !crosses_link && operands->timed)
 		code = start_clock(queue);
 	if (code)
 		return code;
