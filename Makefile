@@ -4,7 +4,7 @@
 # make install    install under PREFIX, or DESTDIR/PREFIX; `make uninstall` undoes it
 # make deb        Debian packages, in build/deb/
 # make wheel      the Python package, in build/
-# make test       the tests, plain and under ASan and UBSan; no GPU needed
+# make test       the tests, most of them under ASan and UBSan; no GPU needed
 # make test-gpu   the same tests on the CUDA worker; docs/testing.md lists the longer runs
 # make fuzz       libFuzzer on everything that reads untrusted input
 # make bench      fftd beside its peers
