@@ -175,21 +175,23 @@ static void expire_late_jobs(struct fftd_client *client)
 }
 
 /* A job that fftd finished in time is not late for being collected late, so replies come first. */
-void jobs_work(struct fftd_client *client, struct job *own, int64_t until_ns)
+static void pump(struct fftd_client *client, int64_t until_ns)
 {
-	if (advance(client, own))
-		return;
 	connection_pump(client, min64(until_ns, client->jobs.deadline_ns));
 	expire_late_jobs(client);
+}
+
+void jobs_work(struct fftd_client *client, struct job *own, int64_t until_ns)
+{
+	if (!advance(client, own))
+		pump(client, until_ns);
 }
 
 /* Takes in the replies that have come, and does all that needs no waiting. */
 static void catch_up(struct fftd_client *client, struct job *own, bool read_replies)
 {
-	if (read_replies && !client->connection.pumping) {
-		connection_pump(client, 0);
-		expire_late_jobs(client);
-	}
+	if (read_replies && !client->connection.pumping)
+		pump(client, 0);
 	while (advance(client, own))
 		continue;
 }
