@@ -79,26 +79,12 @@ bool process_has_ended(pid_t pid)
 	return threads_are(pid, "ZX");
 }
 
-int process_threads(pid_t pid)
-{
-	char pattern[64];
-	glob_t threads = { 0 };
-
-	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", pid);
-	glob(pattern, 0, NULL, &threads);
-
-	int count = threads.gl_pathc;
-
-	globfree(&threads);
-	return count;
-}
-
-int process_descriptors(pid_t pid)
+static int count_entries(pid_t pid, const char *name)
 {
 	char path[64];
 	int count = 0;
 
-	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
 
 	DIR *directory = opendir(path);
 
@@ -107,6 +93,16 @@ int process_descriptors(pid_t pid)
 		count += entry->d_name[0] != '.';
 	closedir(directory);
 	return count;
+}
+
+int process_threads(pid_t pid)
+{
+	return count_entries(pid, "task");
+}
+
+int process_descriptors(pid_t pid)
+{
+	return count_entries(pid, "fd");
 }
 
 int64_t process_resident_bytes(pid_t pid)
