@@ -92,6 +92,19 @@ static struct CUstream_st *stream_in(struct stream stream, unsigned long long co
 	return NULL;
 }
 
+/* A blocking stream falls in behind the default one only when it is given something to do. */
+static int wait_in_turn(const struct driver *driver, struct CUstream_st *stream)
+{
+	struct CUevent_st *event;
+	int error = driver->event_create(&event, 0);
+
+	if (error)
+		return error;
+	error = driver->event_record(event, stream) ?: driver->stream_wait(stream);
+	driver->event_destroy(event);
+	return error;
+}
+
 /*
  * Ordinary host memory waits for the stream too, since kernels can write it on some machines. But
  * it needs no context, and is transformed even if CUDA has failed.
@@ -117,7 +130,7 @@ cufftResult visit_begin(struct visit *visit, struct stream stream, const struct 
 		return refuse(
 			CUFFT_NOT_SUPPORTED,
 			"the plan's stream is being captured, but a CUDA graph cannot call fftd");
-	error = error ?: driver->stream_wait(visit->stream);
+	error = error ?: wait_in_turn(driver, visit->stream);
 	return result_of_driver(known->type ? error : 0, "finish the earlier work in the stream");
 }
 

@@ -10,6 +10,7 @@
 #include <stddef.h>
 
 struct CUctx_st;
+struct CUevent_st;
 struct CUstream_st;
 
 typedef unsigned long long device_address;
@@ -51,27 +52,30 @@ struct copy_of_rows {
 };
 
 /* X(our name, its symbol, parameters). Each returns 0 or the number of an error. */
-#define DRIVER_FUNCTIONS(X)                                                                     \
-	X(error_name, cuGetErrorName, (int error, const char **name))                           \
-	X(pointer_attributes, cuPointerGetAttributes,                                           \
-	  (unsigned count, enum pointer_attribute *attributes, void **values,                   \
-	   device_address pointer))                                                             \
-	X(device_get, cuDeviceGet, (int *device, int ordinal))                                  \
-	X(primary_retain, cuDevicePrimaryCtxRetain, (struct CUctx_st * *context, int device))   \
-	X(primary_release, cuDevicePrimaryCtxRelease_v2, (int device))                          \
-	X(context_current, cuCtxGetCurrent, (struct CUctx_st * *context))                       \
-	X(context_id, cuCtxGetId, (struct CUctx_st * context, unsigned long long *id))          \
-	X(context_push, cuCtxPushCurrent_v2, (struct CUctx_st * context))                       \
-	X(context_pop, cuCtxPopCurrent_v2, (struct CUctx_st * *context))                        \
-	X(stream_context, cuStreamGetCtx,                                                       \
-	  (struct CUstream_st * stream, struct CUctx_st * *context))                            \
-	X(stream_is_capturing, cuStreamIsCapturing, (struct CUstream_st * stream, int *status)) \
-	X(stream_wait, cuStreamSynchronize, (struct CUstream_st * stream))                      \
-	X(download, cuMemcpyDtoHAsync_v2,                                                       \
-	  (void *to, device_address from, size_t bytes, struct CUstream_st *stream))            \
-	X(upload, cuMemcpyHtoDAsync_v2,                                                         \
-	  (device_address to, const void *from, size_t bytes, struct CUstream_st *stream))      \
-	X(copy_rows, cuMemcpy2DAsync_v2,                                                        \
+#define DRIVER_FUNCTIONS(X)                                                                      \
+	X(error_name, cuGetErrorName, (int error, const char **name))                            \
+	X(pointer_attributes, cuPointerGetAttributes,                                            \
+	  (unsigned count, enum pointer_attribute *attributes, void **values,                    \
+	   device_address pointer))                                                              \
+	X(device_get, cuDeviceGet, (int *device, int ordinal))                                   \
+	X(primary_retain, cuDevicePrimaryCtxRetain, (struct CUctx_st * *context, int device))    \
+	X(primary_release, cuDevicePrimaryCtxRelease_v2, (int device))                           \
+	X(context_current, cuCtxGetCurrent, (struct CUctx_st * *context))                        \
+	X(context_id, cuCtxGetId, (struct CUctx_st * context, unsigned long long *id))           \
+	X(context_push, cuCtxPushCurrent_v2, (struct CUctx_st * context))                        \
+	X(context_pop, cuCtxPopCurrent_v2, (struct CUctx_st * *context))                         \
+	X(stream_context, cuStreamGetCtx,                                                        \
+	  (struct CUstream_st * stream, struct CUctx_st * *context))                             \
+	X(stream_is_capturing, cuStreamIsCapturing, (struct CUstream_st * stream, int *status))  \
+	X(stream_wait, cuStreamSynchronize, (struct CUstream_st * stream))                       \
+	X(event_create, cuEventCreate, (struct CUevent_st * *event, unsigned flags))             \
+	X(event_record, cuEventRecord, (struct CUevent_st * event, struct CUstream_st * stream)) \
+	X(event_destroy, cuEventDestroy_v2, (struct CUevent_st * event))                         \
+	X(download, cuMemcpyDtoHAsync_v2,                                                        \
+	  (void *to, device_address from, size_t bytes, struct CUstream_st *stream))             \
+	X(upload, cuMemcpyHtoDAsync_v2,                                                          \
+	  (device_address to, const void *from, size_t bytes, struct CUstream_st *stream))       \
+	X(copy_rows, cuMemcpy2DAsync_v2,                                                         \
 	  (const struct copy_of_rows *copy, struct CUstream_st *stream))
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration

@@ -67,7 +67,8 @@ enum {
  *
  *	b * distance + (i * embed[1] + j) * stride
  *
- * and likewise for a rank of 1 or 3. If either embed is NULL, no stride or distance counts.
+ * and likewise for a rank of 1 or 3. If both embeds are NULL, no stride or distance counts. A plan
+ * with only one is refused.
  */
 
 cufftResult cufftPlan1d(cufftHandle *handle, int n, cufftType type, int batch);

@@ -74,13 +74,17 @@ static cufftResult check_layout(const char *side, const struct layout *layout, i
 
 static bool is_advanced(const struct request *request)
 {
-	return request->in.embed && request->out.embed;
+	return request->in.embed;
 }
 
 cufftResult request_check(const struct request *request)
 {
 	cufftResult result = check_shape(request);
 
+	if (!result && !request->in.embed != !request->out.embed)
+		return refuse(CUFFT_INVALID_VALUE,
+		              "only the %s has an embed, but both or neither must have one",
+		              request->in.embed ? "input" : "output");
 	if (result || !is_advanced(request))
 		return result;
 	return check_layout("input", &request->in, request->batch)
@@ -120,9 +124,6 @@ static bool is_unheeded(const struct request *request, const struct layout *layo
 
 	if (layout->stride > 1)
 		return true;
-	for (int i = 1; layout->embed && i < request->rank; i++)
-		if (layout->embed[i] != count_along(request, type, i))
-			return true;
 	return request->batch > 1 && layout->distance &&
 	       layout->distance != basic_layout(request, type, false, embed).distance &&
 	       layout->distance != basic_layout(request, type, true, embed).distance;
@@ -136,9 +137,8 @@ static void warn_if_unheeded(const struct request *request)
 
 	if ((is_unheeded(request, in, kind->in) || is_unheeded(request, out, kind->out)) &&
 	    !atomic_flag_test_and_set(&warned))
-		say("a plan has a NULL embed, so as in cuFFT its arrays count as packed, and "
-		    "istride "
-		    "%" PRId64 ", idist %" PRId64 ", ostride %" PRId64 " and odist %" PRId64
+		say("a plan has NULL embeds, so as in cuFFT its arrays count as packed, and "
+		    "istride %" PRId64 ", idist %" PRId64 ", ostride %" PRId64 " and odist %" PRId64
 		    " are ignored: give both embeds to use them",
 		    in->stride, in->distance, out->stride, out->distance);
 }

@@ -35,7 +35,7 @@ struct copy {
 };
 
 struct CUstream_st {
-	bool is_dead, is_capturing;
+	bool is_dead, is_blocking, is_capturing;
 	struct copy *first, *last;
 	struct CUstream_st *next;
 };
@@ -216,10 +216,10 @@ static struct CUstream_st *stream_of(struct CUstream_st *handle)
 int cuStreamCreate(struct CUstream_st **stream, unsigned flags)
 {
 	IN_CONTEXT;
-	REFUSE_IF(flags != 1, INVALID_VALUE); /* none waits for the default stream */
 	*stream = malloc(sizeof(**stream));
 	assert(*stream);
-	**stream = (struct CUstream_st){ .next = primary.default_stream.next };
+	**stream =
+		(struct CUstream_st){ .is_blocking = !flags, .next = primary.default_stream.next };
 	primary.default_stream.next = *stream;
 	return 0;
 }
@@ -271,6 +271,38 @@ int cuStreamSynchronize(struct CUstream_st *stream)
 	return 0;
 }
 
+/* As with the real driver, waiting for a stream does not bring it in behind the default one. */
+static struct CUstream_st *stream_for_work(struct CUstream_st *handle)
+{
+	if (stream_of(handle)->is_blocking)
+		drain(&primary.default_stream, true);
+	return stream_of(handle);
+}
+
+int cuEventCreate(struct CUevent_st **event, unsigned flags)
+{
+	IN_CONTEXT;
+	assert(!flags);
+	*event = malloc(1);
+	return 0;
+}
+
+int cuEventRecord(struct CUevent_st *event, struct CUstream_st *stream)
+{
+	IN_CONTEXT;
+
+	const struct CUstream_st *queue = stream_for_work(stream);
+
+	assert(event && !queue->is_capturing);
+	return 0;
+}
+
+int cuEventDestroy_v2(struct CUevent_st *event)
+{
+	free(event);
+	return 0;
+}
+
 /* ---- Copies ---- */
 
 /* Where the bytes at an address really are. NULL if they run past their allocation. */
@@ -291,7 +323,7 @@ int cuMemcpyAsync(device_address to, device_address from, size_t bytes, struct C
 	IN_CONTEXT;
 	REFUSE_IF(!contents_at(to, bytes) || !contents_at(from, bytes), INVALID_VALUE);
 
-	struct CUstream_st *queue = stream_of(stream);
+	struct CUstream_st *queue = stream_for_work(stream);
 	struct copy *copy = malloc(sizeof(*copy));
 
 	assert(copy && !queue->is_capturing);

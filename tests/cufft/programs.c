@@ -93,8 +93,14 @@ static void columns_without_embeds(void)
 
 static void columns_with_one_embed(void)
 {
-	transform_columns(&(int){ ROWS }, NULL);
-	transform_columns(NULL, &(int){ ROWS });
+	cufftHandle plan;
+	int n = ROWS;
+
+	REQUIRE(cufftPlanMany(&plan, 1, &n, &n, COLUMNS, 1, NULL, COLUMNS, 1, CUFFT_C2C, COLUMNS) ==
+	        CUFFT_INVALID_VALUE);
+	REQUIRE(cufftPlanMany(&plan, 1, &n, NULL, COLUMNS, 1, &n, COLUMNS, 1, CUFFT_C2C, COLUMNS) ==
+	        CUFFT_INVALID_VALUE);
+	columns();
 }
 
 static void overrun(void)

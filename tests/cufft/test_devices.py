@@ -41,6 +41,25 @@ def test_a_transform_comes_after_the_work_in_its_stream(ours, driver, random, so
         assert_close(LINE.elements(1, place.read(data, target.size)), LINE.expected(source))
 
 
+@pytest.mark.parametrize("sort", ["device", "pinned"])
+def test_a_blocking_stream_also_comes_after_the_default_one(ours, driver, random, sort):
+    source, target = LINE.memories(random)
+    place, ballast = Cuda(driver, sort), np.zeros(1 << 26 if HAS_GPU else 1, "u1")
+    with (
+        ours.plan(LINE) as plan,
+        Cuda(driver).holding(source) as early,
+        Cuda(driver).holding(ballast) as far,
+        Cuda(driver, "pinned").holding(ballast) as near,
+        place.holding(target) as data,
+    ):
+        assert ours.call("SetStream", plan, driver.get("StreamCreate", 0)) == SUCCESS
+        for _ in range(100):
+            driver.enqueue_copy(far, near, ballast.size, None)
+        driver.enqueue_copy(data, early, source.size, None)
+        assert ours.execute(plan, LINE, data, data) == SUCCESS
+        assert_close(LINE.elements(1, place.read(data, target.size)), LINE.expected(source))
+
+
 @pytest.mark.parametrize("sort", Cuda.CALLS)
 def test_a_thread_without_a_context_is_served_and_left_without(ours, driver, random, sort):
     source, _ = LINE.memories(random)

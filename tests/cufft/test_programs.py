@@ -75,10 +75,16 @@ def test_columns_with_embeds(build):
 
 
 @each_build
-@pytest.mark.parametrize("program", ["columns-without-embeds", "columns-with-one-embed"])
-def test_a_null_embed_makes_them_packed_rows_with_one_warning(build, program):
-    (line,) = run(build, program, PACKED, PACKED)
+def test_null_embeds_make_them_packed_rows_with_one_warning(build):
+    (line,) = run(build, "columns-without-embeds", PACKED, PACKED)
     assert "istride 4, idist 1, ostride 4 and odist 1 are ignored" in line
+
+
+@each_build
+def test_one_embed_without_the_other_is_refused(build):
+    first, second = run(build, "columns-with-one-embed", COLUMNS)
+    assert "only the input has an embed" in first
+    assert "only the output has an embed" in second
 
 
 @needs_gpu
@@ -87,7 +93,7 @@ def test_a_null_embed_makes_them_packed_rows_with_one_warning(build, program):
     [
         ("columns", [COLUMNS]),
         ("columns-without-embeds", [PACKED, PACKED]),
-        ("columns-with-one-embed", [PACKED, PACKED]),
+        ("columns-with-one-embed", [COLUMNS]),
     ],
 )
 def test_cufft_itself_does_the_same(program, arrays):
