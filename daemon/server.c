@@ -11,6 +11,7 @@
 #include "daemon/host/log.h"
 #include "daemon/host/process.h"
 #include "daemon/schedule/prebuild.h"
+#include "proto/base/thread.h"
 
 enum {
 	TICK_MS = 50, /* the resolution of every deadline and delay */
@@ -307,6 +308,7 @@ enum fftd_status server_run(struct server *server, struct error *error)
 	         server->listener.address.sun_path, backend_name(server->config.backend));
 	hotlist_load(&server->hotlist, server->loop, &server->plans);
 
+	ask_for_short_turns();
 	uv_run(server->loop, UV_RUN_DEFAULT);
 
 	plans_destroy(&server->plans);

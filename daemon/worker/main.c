@@ -10,6 +10,7 @@
 
 #include "daemon/worker/run/engine.h"
 #include "daemon/worker/run/fault.h"
+#include "proto/base/thread.h"
 #include "proto/wire/memfd.h"
 
 struct worker {
@@ -106,6 +107,7 @@ static void serve(struct worker *worker)
 	struct engine *engine = &worker->engine;
 
 	prctl(PR_SET_TIMERSLACK, MICROSECOND); /* the default would triple each nap */
+	ask_for_short_turns();
 	ring_wake(&engine->orders);
 	while (!worker->dismissed) {
 		take_order(worker);

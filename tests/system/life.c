@@ -1,6 +1,8 @@
 /* How the daemon starts, reports on itself and stops. */
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/support/rig.h"
@@ -16,6 +18,38 @@ static int run_daemon(struct rig *rig, const char *socket)
 		process_spawn((const char *[]){ rig_built("fftd"), "--socket", socket, "--config",
 	                                        rig->config, "--backend", "cpu", NULL },
 	                      rig->log));
+}
+
+/* 0 if the kernel does not say. It is the fourth word of a struct sched_attr. */
+static uint64_t slice_ns(pid_t thread)
+{
+	uint64_t attributes[6] = { 0 };
+
+	assert_equal(syscall(SYS_sched_getattr, thread, attributes, sizeof(attributes), 0), 0);
+	return attributes[3];
+}
+
+Test(life, only_the_threads_that_pass_jobs_on_take_short_turns)
+{
+	if (!slice_ns(0) || rig_is_wrapped())
+		cr_skip_test("this needs Linux 6.12, and a worker that runs without a tool");
+
+	struct rig *rig = rig_start(NULL);
+	pid_t worker = rig_worker(rig);
+	char pattern[32];
+	glob_t threads;
+
+	assert_equal(slice_ns(rig->pid), 100 * MICROSECOND);
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", worker);
+	assert_equal(glob(pattern, 0, NULL, &threads), 0);
+	cr_assert_gt(threads.gl_pathc, 1);
+	for (size_t i = 0; i < threads.gl_pathc; i++) {
+		pid_t thread = strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10);
+
+		assert_equal(slice_ns(thread) == 100 * MICROSECOND, thread == worker);
+	}
+	globfree(&threads);
+	rig_stop(rig);
 }
 
 Test(life, the_status_says_who_serves_and_counts_the_work)
