@@ -80,6 +80,19 @@ Test(background, large_operations_leave_half_of_the_threads_to_small_ones)
 	background_stop(&background);
 }
 
+Test(background, each_user_may_order_only_a_few_operations_ahead)
+{
+	open_background(1);
+	for (const char *name = "abcdefghijk"; *name; name++)
+		operation_order_ahead(add(*name, (struct operation){ .uid = 1 }));
+	operation_order_ahead(add('x', (struct operation){ .uid = 2 }));
+	for (const char *name = "abcdefghijkx"; *name; name++)
+		if (!operations[*name - 'a'].in_advance)
+			operation_withdraw(&operations[*name - 'a']);
+	background_stop(&background);
+	cr_assert_str_eq(finished, "JKabcdefghix");
+}
+
 Test(background, lanes_that_are_busy_together_divide_the_time)
 {
 	struct gauges gauges = { 0 };

@@ -9,7 +9,8 @@
 #define STACK_BYTES (8 * MIB) /* compilers recurse, and `ulimit -s unlimited` would give only 2 */
 
 enum {
-	WORK_PER_BYTE = 16 /* as in a large FFT */
+	WORK_PER_BYTE = 16, /* as in a large FFT */
+	MAX_IN_ADVANCE = 8, /* that wait in one line */
 };
 
 /* ---- Lines ---- */
@@ -238,6 +239,16 @@ void operation_withdraw(struct operation *operation)
 	leave_line(operation);
 	operation->withdrawn = true;
 	operation->finish(operation);
+}
+
+void operation_order_ahead(struct operation *operation)
+{
+	int ordered = 0;
+
+	if (is_waiting(operation))
+		list_for_each (other, &operation->line->waiting, struct operation, node)
+			ordered += other->in_advance;
+	operation->in_advance |= ordered < MAX_IN_ADVANCE;
 }
 
 void operation_share(struct operation *operation, uint32_t uid)

@@ -98,6 +98,9 @@ static inline bool operation_is_pending(const struct operation *operation)
 /* Finishes it at once, if it is waiting. */
 void operation_withdraw(struct operation *operation);
 
+/* Sets `in_advance`, unless its line has so many of those that a job would wait long. */
+void operation_order_ahead(struct operation *operation);
+
 /* Moves it to that user's line, if it is waiting and that is shorter. */
 void operation_share(struct operation *operation, uint32_t uid);
 

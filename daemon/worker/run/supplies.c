@@ -419,14 +419,14 @@ bool supplies_gather(struct supplies *s)
 void supplies_order_ahead(struct supplies *s)
 {
 	for (int i = 0; i < s->plan_count; i++)
-		s->plans[i]->operation.in_advance = true;
+		operation_order_ahead(&s->plans[i]->operation);
 	for (int i = 0; i < s->kernel_count; i++)
-		s->kernels[i]->operation.in_advance = true;
+		operation_order_ahead(&s->kernels[i]->operation);
 	for (int port = 0; port < s->plan->port_count; port++) {
 		if (to_pin(s, port))
-			s->memory[port]->operation.in_advance = true;
+			operation_order_ahead(&s->memory[port]->operation);
 		else if (s->copies && s->copies[port] && s->copies[port]->filling)
-			s->copies[port]->filling->in_advance = true;
+			operation_order_ahead(s->copies[port]->filling);
 	}
 }
 
