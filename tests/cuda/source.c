@@ -50,14 +50,19 @@ static void need_nvrtc(void)
 		cr_skip_test("%s", traits.no_programs);
 }
 
-static void assert_compiles(const struct expression *e)
+/* Returns the bytes of the sections, which come before their table. */
+static size_t assert_compiles(const struct expression *e)
 {
 	char cause[320];
-	void *cubin = compiler_compile(e, ARCHITECTURE, cause, sizeof(cause));
+	Elf64_Ehdr *cubin = compiler_compile(e, ARCHITECTURE, cause, sizeof(cause));
 
 	cr_assert(cubin, "%s", cause);
 	cr_assert(memcmp(cubin, ELFMAG, SELFMAG) == 0);
+
+	size_t bytes = cubin->e_shoff;
+
 	free(cubin);
+	return bytes;
 }
 
 /* Each instruction uses the one before, so none is dropped. */
@@ -92,6 +97,20 @@ Test(source, every_opcode_compiles)
 		store(&e, (struct access){ .type = plain_types[scalar] },
 		      emit_every_opcode(&e, scalar), 0);
 	assert_compiles(&e);
+}
+
+/* The time that NVRTC takes goes by the code that it makes. A sine alone has over 1 KiB. */
+Test(source, a_long_expression_has_one_copy_of_each_function)
+{
+	struct expression e = { .rank = 1 };
+	int value = load(&e, FFTD_FLOAT32);
+
+	need_nvrtc();
+	while (e.instruction_count < MAX_INSTRUCTIONS)
+		value = emit(&e, e.instruction_count % 2 ? OP_SIN : OP_POWER, SCALAR_FLOAT32, value,
+		             0, 0);
+	store(&e, (struct access){ .type = FFTD_FLOAT32 }, value, 0);
+	cr_assert_lt(assert_compiles(&e), 256 * MAX_INSTRUCTIONS);
 }
 
 Test(source, every_type_compiles)

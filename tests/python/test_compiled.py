@@ -29,6 +29,23 @@ def traces(monkeypatch):
     return made
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_long_chain_of_library_functions(dtype, random):
+    """A GPU's kernel calls so many out of line."""
+
+    def function(x, n):
+        for _ in range(6):
+            x = np.tanh(np.hypot(np.sin(x), 2 * np.cos(x)) ** 1.5 - np.exp(-x))
+            x = np.arctan2(np.log(2 + x), 3) % 7 + (x + 3) // 9
+            n = n ** (n % 3) // 2 + 5
+        return x, n
+
+    arguments = random.random(1000).astype(dtype), random.integers(9, size=1000)
+    (x, n), expected = fftd.compile(function)(*arguments), function(*arguments)
+    assert_close(x, expected[0])
+    assert np.array_equal(n, expected[1])
+
+
 def test_numbers_and_counts_change_without_a_new_trace(traces):
     def function(x, dt, z, steps, *, gain):
         sign = 1 if dt > 0 else -1

@@ -1,6 +1,7 @@
 /*
  * What all fused kernels have in common. The worker carries this file as text for NVRTC, under
- * which every function is a device function. source.c writes the `Kernel` that fills it in.
+ * which every function is a device function. source.c writes the `Kernel` that fills it in, and
+ * says whether the BULKY functions are inlined.
  *
  * A thread loads several elements before it computes or stores any. That keeps enough loads in
  * flight without __restrict__, which would be untrue where a result lies over an operand.
@@ -80,7 +81,7 @@ INLINE Type &at(Arrays arrays, const Index (&index)[rank])
 		arrays.starts[access])[sizeof(Index) == 4 ? int(offset) : Integer(offset)];
 }
 
-/* ---- Instructions that C lacks, or defines otherwise ---- */
+/* ---- Instructions ---- */
 
 template <typename Real> INLINE Real add(Real a, Real b)
 {
@@ -107,9 +108,34 @@ template <typename Real> INLINE Real absolute(Real a)
 	return fabs(a);
 }
 
-template <typename Real> INLINE Real power(Real a, Real b)
+template <typename Real> BULKY Real power(Real a, Real b)
 {
 	return pow(a, b);
+}
+
+template <typename Real> BULKY Real exponential(Real a)
+{
+	return exp(a);
+}
+
+template <typename Real> BULKY Real logarithm(Real a)
+{
+	return log(a);
+}
+
+template <typename Real> BULKY Real hyperbolic_tangent(Real a)
+{
+	return tanh(a);
+}
+
+template <typename Real> BULKY Real arctangent(Real a, Real b)
+{
+	return atan2(a, b);
+}
+
+template <typename Real> BULKY Real hypotenuse(Real a, Real b)
+{
+	return hypot(a, b);
 }
 
 template <typename Scalar> INLINE Scalar minimum(Scalar a, Scalar b)
@@ -127,7 +153,7 @@ template <typename Real> INLINE Integer to_integer(Real a)
 	return fabs(a) < -Real(least_integer) ? Integer(a) : least_integer;
 }
 
-template <typename Real> INLINE Real modulo(Real a, Real b)
+template <typename Real> BULKY Real modulo(Real a, Real b)
 {
 	Real rest = fmod(a, b);
 
@@ -136,7 +162,7 @@ template <typename Real> INLINE Real modulo(Real a, Real b)
 	return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-template <typename Real> INLINE Real floor_divide(Real a, Real b)
+template <typename Real> BULKY Real floor_divide(Real a, Real b)
 {
 	if (b == 0)
 		return a / b;
@@ -155,12 +181,15 @@ template <typename Real> INLINE Real floor_divide(Real a, Real b)
 
 template <typename Real> struct Angle {
 	Real sine, cosine;
-
-	INLINE explicit Angle(Real radians)
-	{
-		sincos(radians, &sine, &cosine);
-	}
 };
+
+template <typename Real> BULKY Angle<Real> angle_of(Real radians)
+{
+	Angle<Real> angle;
+
+	sincos(radians, &angle.sine, &angle.cosine);
+	return angle;
+}
 
 INLINE Integer add(Integer a, Integer b)
 {
@@ -187,7 +216,7 @@ INLINE Integer absolute(Integer a)
 	return a < 0 ? negate(a) : a;
 }
 
-INLINE Integer power(Integer base, Integer exponent)
+BULKY Integer power(Integer base, Integer exponent)
 {
 	Integer product = exponent >= 0;
 
@@ -197,14 +226,14 @@ INLINE Integer power(Integer base, Integer exponent)
 	return product;
 }
 
-INLINE Integer modulo(Integer a, Integer b)
+BULKY Integer modulo(Integer a, Integer b)
 {
 	Integer rest = b == 0 || b == -1 ? 0 : a % b;
 
 	return rest && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-INLINE Integer floor_divide(Integer a, Integer b)
+BULKY Integer floor_divide(Integer a, Integer b)
 {
 	if (b == 0 || b == -1)
 		return multiply(a, b);

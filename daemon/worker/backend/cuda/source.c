@@ -8,6 +8,10 @@
 #define SKELETON "daemon/worker/backend/cuda/skeleton.cuh"
 #define ARGUMENTS "daemon/worker/backend/cuda/arguments.h"
 
+enum {
+	MOST_INLINED = 8 /* bulky instructions of one expression */
+};
+
 #define EMBED(name, path)                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
 	        ".popsection");                                                    \
@@ -67,16 +71,23 @@ static const char *const formulas[OPCODES] = {
 	[OP_XOR] = "r$a ^ r$b",
 	[OP_DIVIDE] = "r$a / r$b",
 	[OP_SQRT] = "sqrt(r$a)",
-	[OP_EXP] = "exp(r$a)",
-	[OP_LOG] = "log(r$a)",
+	[OP_EXP] = "exponential(r$a)",
+	[OP_LOG] = "logarithm(r$a)",
 	[OP_SIN] = "angle$a.sine",
 	[OP_COS] = "angle$a.cosine",
-	[OP_TANH] = "tanh(r$a)",
-	[OP_ARCTAN2] = "atan2(r$a, r$b)",
-	[OP_HYPOT] = "hypot(r$a, r$b)",
+	[OP_TANH] = "hyperbolic_tangent(r$a)",
+	[OP_ARCTAN2] = "arctangent(r$a, r$b)",
+	[OP_HYPOT] = "hypotenuse(r$a, r$b)",
 	[OP_COPYSIGN] = "copysign(r$a, r$b)",
 	[OP_FLOOR] = "floor(r$a)",
 	[OP_RINT] = "rint(r$a)",
+};
+
+/* Each inlined copy of one takes up to 0.1 s to compile. */
+static const bool is_bulky[OPCODES] = {
+	[OP_FLOOR_DIVIDE] = true, [OP_REMAINDER] = true, [OP_POWER] = true, [OP_EXP] = true,
+	[OP_LOG] = true,          [OP_SIN] = true,       [OP_COS] = true,   [OP_TANH] = true,
+	[OP_ARCTAN2] = true,      [OP_HYPOT] = true,
 };
 
 /* The template that keeps one part of a result, and its arguments after the scalar. */
@@ -107,6 +118,16 @@ static bool is_loaded(const struct expression *e, int access)
 		if (e->instructions[i].opcode == OP_LOAD && e->instructions[i].a == access)
 			return true;
 	return false;
+}
+
+static void write_preamble(FILE *out, const struct expression *e)
+{
+	int bulky = 0;
+
+	for (int i = 0; i < e->instruction_count; i++)
+		bulky += is_bulky[e->instructions[i].opcode];
+	fprintf(out, "#define BULKY %s\n#include \"" SKELETON "\"\n",
+	        bulky <= MOST_INLINED ? "INLINE" : "__noinline__");
 }
 
 static void write_shape(FILE *out, const struct expression *e)
@@ -225,7 +246,7 @@ static void write_computation(FILE *out, const struct expression *e, const struc
 		                 e->instructions[in->a].scalar != SCALAR_INTEGER;
 
 		if ((in->opcode == OP_SIN || in->opcode == OP_COS) && !has_angle[in->a]) {
-			fprintf(out, "\tAngle<%s> angle%d(r%d);\n", scalar, in->a, in->a);
+			fprintf(out, "\tauto angle%d = angle_of(r%d);\n", in->a, in->a);
 			has_angle[in->a] = true;
 		}
 		fprintf(out, "\t%s r%d = %s(", scalar, i, truncates ? "to_integer" : scalar);
@@ -266,7 +287,8 @@ char *source_write(const struct expression *e)
 
 	if (!out)
 		return NULL;
-	fputs("#include \"" SKELETON "\"\nstruct Kernel {\n", out);
+	write_preamble(out, e);
+	fputs("struct Kernel {\n", out);
 	write_shape(out, e);
 	write_loads(out, e);
 	write_results(out, e, &parts);
