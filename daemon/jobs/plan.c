@@ -97,6 +97,17 @@ static void guess_costs(struct plan *plan)
 	plan->latest_costs = plan->costs;
 }
 
+static void count_bytes(struct plan *plan)
+{
+	for (int i = 0; i < plan->signature->port_count; i++) {
+		const struct port *port = &plan->signature->ports[i];
+
+		if (!port->is_checkpoint && !port->is_constant)
+			*(port->is_output ? &plan->bytes_out : &plan->bytes_in) +=
+				min64(array_packed_bytes(&port->array), port->span.bytes);
+	}
+}
+
 /* A program is not rehearsed: its first job would wait for two compilations. */
 static struct plan *plan_new(struct plans *plans, const struct problem *problem,
                              struct signature *signature)
@@ -124,6 +135,7 @@ static struct plan *plan_new(struct plans *plans, const struct problem *problem,
 		release_memory(plan);
 		return NULL;
 	}
+	count_bytes(plan);
 	guess_costs(plan);
 	return plan;
 }

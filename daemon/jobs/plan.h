@@ -34,6 +34,7 @@ struct plans {
 struct plan {
 	struct problem problem; /* first, for the tree */
 	struct signature *signature;
+	int64_t bytes_in, bytes_out; /* that each job counts for */
 	struct plans *all;
 	uint64_t id; /* among the workers */
 	int references, handles;

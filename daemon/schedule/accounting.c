@@ -16,16 +16,14 @@ void accounting_add_time(struct job *job, struct worker *worker)
 
 void accounting_add_result(struct job *job, struct worker *worker, const struct result *result)
 {
-	const struct port *ports = job->plan->signature->ports;
-	struct usage usage = { .jobs = result->outcome == OUTCOME_DONE,
-		               .busy_ns = worker_take_busy_ns(worker, job),
-		               .peak_device_bytes = result->device_bytes };
+	bool is_done = result->outcome == OUTCOME_DONE;
 
-	for (int i = 0; usage.jobs && i < job->port_count; i++)
-		if (!ports[i].is_checkpoint && !ports[i].is_constant)
-			*(ports[i].is_output ? &usage.bytes_out : &usage.bytes_in) +=
-				min64(array_packed_bytes(&ports[i].array), ports[i].span.bytes);
-	book(job, worker, &usage);
+	book(job, worker,
+	     &(struct usage){ .jobs = is_done,
+	                      .bytes_in = is_done ? job->plan->bytes_in : 0,
+	                      .bytes_out = is_done ? job->plan->bytes_out : 0,
+	                      .busy_ns = worker_take_busy_ns(worker, job),
+	                      .peak_device_bytes = result->device_bytes });
 }
 
 void accounting_catch_up(struct submitter *submitter, int64_t device_bytes[MAX_DEVICES])
