@@ -33,10 +33,20 @@ struct copier {
 	pthread_t helpers[];
 };
 
+/* False if none was left. */
+static bool run_slice(struct task *task)
+{
+	int64_t slice = task->next++;
+
+	if (slice < task->slices)
+		task->run(task->context, slice);
+	return slice < task->slices;
+}
+
 static void run_slices(struct task *task)
 {
-	for (int64_t slice; (slice = task->next++) < task->slices;)
-		task->run(task->context, slice);
+	while (run_slice(task))
+		continue;
 }
 
 /* With the lock held. The first helper to have waited in vain sends them all home. */
@@ -155,8 +165,10 @@ void copier_share(struct copier *copier, int64_t slices, void (*run)(void *conte
 {
 	struct task task = { run, context, slices, 0 };
 
-	if (!copier || slices == 1 || !run_with_help(copier, &task))
-		run_slices(&task);
+	/* A caller that finds the helpers taken goes on alone only until they are free. */
+	while (!(copier && task.next + 1 < slices && run_with_help(copier, &task)) &&
+	       run_slice(&task))
+		continue;
 }
 
 struct copy {
@@ -181,8 +193,9 @@ void copier_run(struct copier *copier, const struct move *move, const char *from
 		bytes *= move->axes[i].count;
 
 	struct copy copy = { move, from, to, .slices = bytes / SLICE_BYTES };
-	struct task task = { copy_slice, &copy, copy.slices, 0 };
 
-	if (bytes < MIN_SHARED_BYTES || !run_with_help(copier, &task))
+	if (bytes < MIN_SHARED_BYTES)
 		move_run(move, from, to);
+	else
+		copier_share(copier, copy.slices, copy_slice, &copy);
 }
