@@ -64,6 +64,22 @@ def expect(process, index):
     assert np.sort(table[:, 2])[-4] < 1e-3 * table[:, 2].max()
 
 
+@pytest.mark.parametrize("name", ["capture", "link", "-"])
+@pytest.mark.parametrize("kind", ["s16", "sound"])
+def test_a_growing_table_never_empties_its_recording(fftctl, request, name, kind):
+    if kind == "sound":
+        request.getfixturevalue("decoder")
+    capture = Path("capture")
+    wavfile.write(capture, 10_000, np.arange(1 << 20).astype("i2"))
+    data = capture.read_bytes()
+    Path("link").symlink_to(capture)
+    options = "--format", kind, "--rate", "10k", "--every", 0.1
+    with capture.open("rb") as stdin:
+        said = fftctl.refusal("spectrum", name, capture, *options, stdin=stdin)
+    assert "it is the recording" in said
+    assert capture.read_bytes() == data
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.npy"])
 def test_each_interval_is_scipys_average(fftctl, name):
     """0.33 s are rounded to 26 hops, and the last interval is shorter."""

@@ -1,13 +1,38 @@
 #include "client/fftctl/recordings/product.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/fftctl/cli/text.h"
+#include "proto/base/util.h"
+
+/* IN may be a file of metadata, and the inlet a decoder's pipe. */
+static bool is_the_recording(const struct analysis *analysis, const char *path)
+{
+	const char *name = analysis->settings.in_path;
+	struct stat out, in;
+
+	if (strcmp(path, "-") == 0 || stat(path, &out) < 0 || !S_ISREG(out.st_mode))
+		return false;
+	if (fstat(analysis->recording.source.inlet.fd, &in) == 0 && same_file(&in, &out))
+		return true;
+	return !(strcmp(name, "-") ? stat(name, &in) : fstat(STDIN_FILENO, &in)) &&
+	       same_file(&in, &out);
+}
 
 int product_open(struct product *product, const struct analysis *analysis,
                  const struct product_kind *kind)
 {
+	const char *path = analysis->settings.out_path;
+
 	product->analysis = analysis;
 	product->kind = kind;
-	return kind && (output_open(&product->output, analysis->settings.out_path, kind->access) ||
+	if (kind && kind->access == OUTPUT_GROWING && is_the_recording(analysis, path))
+		return complain("cannot write %s: it is the recording, and would be emptied before "
+		                "it is read",
+		                path);
+	return kind && (output_open(&product->output, path, kind->access) ||
 	                (kind->begin && kind->begin(product)));
 }
 
