@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import signal
+import types
 import warnings
 
 import numpy as np
@@ -234,6 +235,18 @@ def test_a_method_with_a_closure_stays_a_method():
     assert frames.stft() == [(frames, Frames)]
     family.undo()
     assert frames.stft() == (frames, Frames)
+
+
+def test_a_helper_knows_the_function_that_it_is_handed():
+    """NumPy 2.6 asks whether the first pass of rfftn `is rfft`."""
+    module, family = types.ModuleType("library"), Family()
+    exec(
+        "def one(): pass\ndef many(): return _is_one(one)\ndef _is_one(f): return f is one",
+        vars(module),
+    )
+    for name in "one", "many":
+        family.divert(module, name, lambda original: lambda args, kwargs: ["diverted", original()])
+    assert module.many() == ["diverted", True]
 
 
 def test_with_the_array_api_masked_arrays_are_left_to_scipy(home, min_bytes, monkeypatch):

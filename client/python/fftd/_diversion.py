@@ -45,13 +45,32 @@ class Family:
         self._undoing.close()
 
     def _copy(self, function: types.FunctionType, public: object) -> types.FunctionType:
-        scope = self._scopes.setdefault(id(function.__globals__), function.__globals__.copy())
-        copy = types.FunctionType(function.__code__, scope, None, function.__defaults__)
-        copy.__kwdefaults__ = function.__kwdefaults__
-        vars(copy).update(vars(function))
+        home = function.__globals__
+        if id(home) not in self._scopes:
+            self._scopes[id(home)] = _scope_like(home)
+        scope = self._scopes[id(home)]
+        copy = _within(scope, function)
         if scope.get(function.__name__) is public:
             scope[function.__name__] = copy
         return copy
+
+
+def _within(scope: dict[str, Any], function: types.FunctionType) -> types.FunctionType:
+    copy = types.FunctionType(
+        function.__code__, scope, None, function.__defaults__, function.__closure__
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    vars(copy).update(vars(function))
+    return copy
+
+
+def _scope_like(home: dict[str, Any]) -> dict[str, Any]:
+    """The module's helpers move in too, or one that is handed an original would not know it."""
+    scope = home.copy()
+    for name, value in list(scope.items()):
+        if name[0] == "_" and isinstance(value, types.FunctionType) and value.__globals__ is home:
+            scope[name] = _within(scope, value)
+    return scope
 
 
 def _replace_code(function: Any, original: types.FunctionType, handler: Handler) -> None:

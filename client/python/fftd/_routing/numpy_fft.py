@@ -19,6 +19,7 @@ NAMES = (
     "hfft", "ihfft",
 )  # fmt: skip
 IS_NUMPY_1 = np.__version__.startswith("1.")
+ALL_PASSES_USE_OUT = np.lib.NumpyVersion(np.__version__) < "2.6.0.dev0"
 
 
 class Transform:
@@ -61,7 +62,8 @@ class Transform:
             raise NotImplementedError("no axis is transformed")
         extents = [x.shape[axis] for axis in axes]
         lengths = extents.copy() if s is None else list(map(index, s))
-        if out is not None and not self.gives_real and lengths[:-1] != extents[:-1]:
+        changes_shape = not self.gives_real and lengths[:-1] != extents[:-1]
+        if out is not None and changes_shape and ALL_PASSES_USE_OUT:
             raise NotImplementedError("out cannot hold each of NumPy's passes")
         if s is None and self.gives_real:
             lengths[-1] = 2 * (lengths[-1] - 1)
