@@ -11,6 +11,8 @@ import scipy.signal
 import fftd
 from arrays import COMPLEX_TYPES, REAL_TYPES, assert_close, noise, pick, scattered
 
+import rig
+
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 CASES = 60
@@ -227,6 +229,52 @@ def test_means_over_groups_of_frames(shape, axis, random):
     arguments = {"nperseg": 100, "noverlap": int(random.integers(30)), "axis": axis}
     ours, theirs = (s.coherence(x, y, **arguments)[1] for s in (fftd.signal, scipy.signal))
     assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("channels", [(), (3,)])
+def test_long_signals_go_in_slabs(channels, random, home, monkeypatch):
+    x, y = random.standard_normal((2, *channels, 1_000_003))
+    monkeypatch.setattr(fftd._segments, "SLAB_BYTES", x.nbytes // 3)
+    monkeypatch.setattr(fftd._segments, "GROUP_SAMPLES", 1 << 16)
+    jobs = home.jobs()
+    ours, theirs = (s.coherence(x, x + y, nperseg=100)[1] for s in (fftd.signal, scipy.signal))
+    assert_close(ours, theirs)
+    assert home.jobs() == jobs + 6
+
+
+def test_shared_signals_need_no_slabs(random, home, monkeypatch):
+    x = fftd.empty((2, 1 << 20))
+    x[:] = random.standard_normal(x.shape)
+    monkeypatch.setattr(fftd._segments, "SLAB_BYTES", 1 << 20)
+    jobs = home.jobs()
+    assert_close(fftd.signal.csd(*x)[1], scipy.signal.csd(*x)[1])
+    assert home.jobs() == jobs + 1
+
+
+def test_an_interruption_among_slabs_leaves_no_job_behind(random, monkeypatch):
+    x, find, in_flight = random.standard_normal((2, 1 << 21)), fftd.Compiled._find, []
+
+    def interrupt_the_third(*arguments):
+        in_flight.append(len(fftd._plan._in_flight))
+        if len(in_flight) == 3:
+            raise KeyboardInterrupt
+        return find(*arguments)
+
+    monkeypatch.setattr(fftd._segments, "SLAB_BYTES", x.nbytes // 4)
+    monkeypatch.setattr(fftd.Compiled, "_find", interrupt_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        fftd.signal.csd(*x)
+    assert in_flight == [0, 1, 2]
+    rig.eventually(lambda: not fftd._plan._in_flight)
+
+
+def test_a_compiled_function_may_analyse_its_constants(random):
+    pair = random.standard_normal((2, 5000))
+
+    def weigh(x):
+        return x * fftd.signal.coherence(*pair)[1]
+
+    assert_close(fftd.compile(weigh)(np.ones(1)), weigh(np.ones(1)))
 
 
 def test_long_frames(random):

@@ -148,13 +148,16 @@ def run_job(
     arguments: tuple[Any, ...],
     arrays: object,
     watch: Callable[[c_uint64], None] | None = None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> None:
-    """Submits a job and waits for it. `watch` is called with it now and then."""
+    """Submits a job, calls `meanwhile`, and waits. `watch` is called with the job now and then."""
     job = c_uint64()
     key = id(job)
     _in_flight[key] = job, arrays
     try:
         if not (status := submit(client, *arguments, job)):
+            if meanwhile:
+                meanwhile()
             while (status := wait(client, job, WAIT_MS)) == E_TIMEOUT:
                 if watch:
                     watch(job)

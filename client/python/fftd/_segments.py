@@ -4,16 +4,17 @@ Windows are arguments rather than constants, so no call compares them or is trac
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from . import fft
-from ._memory import Array
+from . import _client, fft
+from ._memory import Array, is_resident, is_shared
 from ._plan import complex_type, traceable
-from ._programs import compile, shapes
+from ._programs import Compiled, compile, shapes
+from ._programs.traced import Traced
 
 Trend: TypeAlias = Literal["constant", "linear"] | None
 # Of the spectra X and Y: X itself, |X|, |X|², |Y|², and conj(X) Y.
@@ -22,6 +23,8 @@ Measure: TypeAlias = Literal["x", "|x|", "xx", "yy", "xy"]
 GROUP_SAMPLES = 1 << 18  # enough to keep the link busy
 MIN_GROUP_FRAMES = 256  # so that the groups' sums are small beside the signal
 ENOUGH_ROWS = 16  # for a job's chunks to overlap
+SLAB_BYTES = 48 << 20  # or more, of the signals of one job that takes means
+SLABS_AT_ONCE = 4  # within the staging that libfftd keeps
 
 TRENDS: dict[str, Trend] = {
     "constant": "constant", "c": "constant", "linear": "linear", "l": "linear",
@@ -122,7 +125,7 @@ def _shares(
 ) -> list[Array]:
     """What each group adds to each mean. The arrays are the signals, and a limit for each mean."""
     signals, limits = arrays[: -len(counts)], arrays[-len(counts) :]
-    spectra = [_spectra(shapes.frames(x, x.ndim - 1, length, hop), how) for x in signals]
+    spectra = [_spectra(_frames_of(x, length, hop), how) for x in signals]
     places = np.arange(spectra[0].shape[-2])[:, None]
     shares = []
     for (measure, count), limit in zip(counts.items(), limits, strict=True):
@@ -131,18 +134,20 @@ def _shares(
     return shares
 
 
-def _frames_of(x: Array, length: int, hop: int) -> Array:
-    """A view: [..., frame, sample]."""
+def _frames_of(x: Any, length: int, hop: int) -> Any:
+    """Of an array or a traced value, as a view: [..., frame, sample]."""
+    if isinstance(x, Traced):
+        return shapes.frames(x, x.ndim - 1, length, hop)
     (*outer, samples), (*steps, step) = x.shape, x.strides
     count = (samples - length) // hop + 1
     return as_strided(x, (*outer, count, length), (*steps, step * min(hop, samples), step))
 
 
 def _run(
-    program: Callable[..., list[Array]], arrays: Sequence[Array], how: Analysis, *rest: Any
-) -> list[Array]:
+    program: Compiled[list[Array]], jobs: Sequence[Sequence[Array]], how: Analysis, *rest: Any
+) -> list[list[Array]]:
     """fftd cuts a job only along its first axis, so the best for that is put there."""
-    largest = max(arrays, key=np.size)
+    largest = max(jobs[0], key=np.size)
     axis = max(
         range(largest.ndim - 1),
         key=lambda i: (min(largest.shape[i], ENOUGH_ROWS), abs(largest.strides[i])),
@@ -150,11 +155,14 @@ def _run(
     if isinstance(weights := how.weights, np.ndarray):
         dtype = complex_type(how.precision) if weights.dtype.kind == "c" else how.precision
         how = how._replace(weights=weights.astype(dtype, copy=False))
-    results = program([x.swapaxes(0, axis) for x in arrays], how, *rest)
+    calls = [([x.swapaxes(0, axis) for x in arrays], how, *rest) for arrays in jobs]
+    results = []
+    for first in range(0, len(calls), SLABS_AT_ONCE):
+        results += program._overlap(*calls[first : first + SLABS_AT_ONCE])
     # A NaN or an infinity makes every bin of its frame a NaN. SciPy's fit of a line refuses it.
-    if how.trend == "linear" and any(np.isnan(result[..., 0]).any() for result in results):
+    if how.trend == "linear" and any(np.isnan(x[..., 0]).any() for job in results for x in job):
         raise ValueError("to remove a linear trend, the array must not contain infs or NaNs")
-    return [result.swapaxes(0, axis) for result in results]
+    return [[x.swapaxes(0, axis) for x in job] for job in results]
 
 
 def _aligned(signals: Sequence[Array]) -> list[Array]:
@@ -165,7 +173,21 @@ def _aligned(signals: Sequence[Array]) -> list[Array]:
 
 def each(signals: Sequence[Array], how: Analysis, length: int, hop: int, measure: Measure) -> Array:
     """[..., frame, bin] of one or two signals that lie along their last axes."""
-    return _run(_each, [_frames_of(x, length, hop) for x in _aligned(signals)], how, measure)[0]
+    frames = [_frames_of(x, length, hop) for x in _aligned(signals)]
+    return _run(_each, [frames], how, measure)[0][0]
+
+
+def _slab_count(signals: Sequence[Array]) -> int:
+    """Only staging gains from them. But reproducible bits may not depend on where arrays lie."""
+    if not _client.is_reproducible():
+        signals = [x for x in signals if not is_shared(x) and not is_resident(x)]
+    return max(sum(x.nbytes for x in signals) // SLAB_BYTES, 1)
+
+
+def _total(shares: Sequence[Array]) -> Array:
+    wide = np.promote_types(shares[0].dtype, float)
+    total: Array = np.sum([x.sum(axis=-2, dtype=wide) for x in shares], axis=0)
+    return total.astype(shares[0].dtype)
 
 
 def means(
@@ -176,6 +198,7 @@ def means(
     A sum over all frames would need them all in memory at once. So the job sums groups of frames,
     which stream through the device, and the groups' sums are added here. All groups are alike: each
     is as much longer than its share as the last must be, and has a limit to the frames that count.
+    Long signals go in slabs of groups, one job each, so that staging them overlaps the link.
     """
     signals, frames = _aligned(signals), max(counts.values())
     channels = max(math.prod(x.shape[:-1]) for x in signals)
@@ -188,9 +211,10 @@ def means(
     for count in counts.values():
         ends = np.minimum([*firsts[1:], frames], count)
         arrays.append((ends - firsts).reshape((1,) * (signals[0].ndim - 1) + (groups, 1)))
+    slabs = min(_slab_count(signals), groups)
+    jobs = list(zip(*(np.array_split(x, slabs, axis=-2) for x in arrays), strict=True))
+    results = _run(_shares, jobs, how, length, hop, dict(counts))
     return [
-        x.sum(axis=-2, dtype=np.promote_types(x.dtype, float)).astype(x.dtype)
-        if groups > 1
-        else x[..., 0, :]
-        for x in _run(_shares, arrays, how, length, hop, dict(counts))
+        _total(shares) if groups > 1 else shares[0][..., 0, :]
+        for shares in zip(*results, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""scipy.signal's FFT-based operations, each as one job, with SciPy's arguments and result types.
+"""scipy.signal's FFT-based operations, run by fftd, with SciPy's arguments and result types.
 
 An option that fftd lacks raises NotImplementedError, before any warning. ShortTimeFFT is a subclass
 of SciPy's, so it is there only with SciPy 1.12 or later.

@@ -99,6 +99,17 @@ class Compiled(Generic[Result]):
             text += f"\nIt is traced again at every call, since it uses {trace.captures.opaque}."
         return text
 
+    def _overlap(self, *calls: tuple[Any, ...]) -> list[Result]:
+        """Each call's arrays are staged while fftd works on the calls before it."""
+        if len(calls) < 2 or this_thread.recording:
+            return [self(*args) for args in calls]
+        trace, arrays, values = self._find(calls[0], {})
+        later: list[Result] = []
+        first = trace.run(
+            arrays, values, None, None, lambda: later.extend(self._overlap(*calls[1:]))
+        )
+        return [first, *later]
+
     def _find(self, args: Any, kwargs: Any) -> tuple[Trace, list[Any], list[Any]]:
         """A trace, with the arrays of the call and the values on its tape."""
         arguments, signature = _sort(args, kwargs)

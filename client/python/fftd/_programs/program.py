@@ -57,7 +57,13 @@ class Program(_library.Owner):
         self.client, self.handle = client, handle
         self.release = functools.partial(_library.plan_destroy, client, handle)
 
-    def run(self, arrays: list[Array], counts: list[int], progress: Progress | None) -> None:
+    def run(
+        self,
+        arrays: list[Array],
+        counts: list[int],
+        progress: Progress | None,
+        meanwhile: Callable[[], None] | None,
+    ) -> None:
         """`arrays` are the inputs and then the outputs."""
         words: list[int] = []
         for array, (origin, size) in zip(arrays, self.spans, strict=True):
@@ -67,7 +73,9 @@ class Program(_library.Owner):
         addresses = inputs, inputs + 16 * self.lengths[0], inputs + 16 * len(arrays)
         arguments = ARGUMENTS.pack(ARGUMENTS.size, *self.lengths, *addresses)
         watch = functools.partial(self._report, progress) if progress else None
-        run_job(self.client, _library.submit_program, (self.handle, arguments), arrays, watch)
+        run_job(
+            self.client, _library.submit_program, (self.handle, arguments), arrays, watch, meanwhile
+        )
 
     def _report(self, progress: Progress, job: c_uint64) -> None:
         done, total = c_int64(), c_int64()

@@ -1,6 +1,6 @@
 """What came of tracing a function, and running that for the calls that it fits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -78,11 +78,17 @@ class Trace:
             check_out(Layout.of(out), shape, dtype)
 
     def run(
-        self, arrays: list[Array], values: list[Any], out: Any, progress: Progress | None
+        self,
+        arrays: list[Array],
+        values: list[Any],
+        out: Any,
+        progress: Progress | None,
+        meanwhile: Callable[[], None] | None = None,
     ) -> Any:
         outs = None if out is None else trees.leaves_of(out)
         program, inputs, outputs = self.prepare(arrays, values, outs)
-        program.run(inputs + outputs, [values[place] for place in self.recording.counts], progress)
+        counts = [values[place] for place in self.recording.counts]
+        program.run(inputs + outputs, counts, progress, meanwhile)
         if outs is not None:
             for wanted, written in zip(outs, outputs, strict=True):
                 if wanted is not written:
