@@ -5,6 +5,7 @@
 #include "tests/support/drill.h"
 
 SUITE(placement);
+SUITE(faults_placement);
 
 #define TINY "c2c 16"
 #define LARGE "c2c [256] 1024"
@@ -78,7 +79,7 @@ Test(placement, a_plan_in_steady_use_is_measured_on_both_backends)
 }
 
 /* Without the flag, the CPU takes the first large jobs, and each backend has its trials. */
-Test(placement, reproducible_jobs_keep_to_one_backend_or_fail)
+Test(faults_placement, reproducible_jobs_keep_to_one_backend_or_fail)
 {
 	struct rig *rig = start_with_both_backends();
 	struct fftd_client *client = rig_connect(rig, FFTD_REPRODUCIBLE);
