@@ -23,6 +23,8 @@ class Terminal:
         socket = self.fftctl.socket.with_name("tmux")
         command = ["tmux", "-u", "-f", "/dev/null", "-S", socket, *map(str, arguments)]
         environment = {**os.environ, "LC_ALL": "C.UTF-8", "SHELL": "/bin/sh"}
+        for name in "COLUMNS", "LINES":  # ncurses would believe them, and not the terminal
+            environment.pop(name, None)
         return subprocess.check_output(command, env=environment, timeout=TIMEOUT_S).decode()
 
     def start_top(self):
