@@ -2,18 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "proto/base/util.h"
-
-/* These functions are written once and compiled for each common pair of types. */
-#define SPECIALISED static inline __attribute__((always_inline))
+#include "proto/problem/convert.h"
 
 enum {
-	CACHE_LINE = 64,
-	TILE = 8,    /* a transposition keeps TILE lines of each side in the cache */
+	TILE = 8,    /* a transposition keeps so many lines of each side in the cache */
 	STRIP = 256, /* or this many elements of each of a few channels */
 };
 
@@ -53,249 +47,92 @@ void move_init(struct move *move, const struct array *from, const struct array *
 		move->axes[move->rank++] = (struct move_axis){ .count = 1, .present = 1 };
 }
 
-/* Stores that go around the cache spare the bus a read of every line that they replace. */
-static void copy_around_cache(char *to, const char *from, size_t bytes)
-{
-#ifdef __SSE2__
-	size_t done = min64(-(uintptr_t)to % CACHE_LINE, bytes);
-
-	memcpy(to, from, done);
-	for (; done + CACHE_LINE <= bytes; done += CACHE_LINE)
-		for (int i = 0; i < 4; i++)
-			_mm_stream_si128((__m128i *)(to + done) + i,
-			                 _mm_loadu_si128((const __m128i *)(from + done) + i));
-	_mm_sfence();
-	memcpy(to + done, from + done, bytes - done);
-#else
-	memcpy(to, from, bytes);
-#endif
-}
-
-/* What happens to each element. The types are constants on every path that has to be fast. */
-struct conversion {
-	uint32_t from_type, to_type;
-	bool verbatim, plain;    /* plain: between computed types, with no offset */
-	double offset, scale[2]; /* of the real and the imaginary part */
-};
-
-#define READ_AS(type, from) (*(type *)memcpy(&(type){ 0 }, from, sizeof(type)))
-
-SPECIALISED double read_part(uint32_t type, const char *from)
-{
-	switch (type_part(type)) {
-	case FFTD_FLOAT32:
-		return READ_AS(float, from);
-	case FFTD_FLOAT64:
-		return READ_AS(double, from);
-	case FFTD_FLOAT16:
-		return half_to_float(READ_AS(uint16_t, from));
-	case FFTD_INT8:
-		return READ_AS(int8_t, from);
-	case FFTD_UINT8:
-		return READ_AS(uint8_t, from);
-	case FFTD_INT16:
-		return READ_AS(int16_t, from);
-	default:
-		return READ_AS(int32_t, from);
-	}
-}
-
-SPECIALISED void convert_part(struct conversion c, int part, const char *from, char *to)
-{
-	double value = 0;
-
-	if (part == 0 || type_is_complex(c.from_type)) {
-		value = read_part(c.from_type, from + part * type_part_bytes(c.from_type));
-		value = c.plain ? value : value - c.offset;
-	}
-	to += part * type_part_bytes(c.to_type);
-	if (type_is_double(c.to_type))
-		memcpy(to, &(double){ value * c.scale[part] }, sizeof(double));
-	else if (type_is_computed(c.to_type))
-		memcpy(to, &(float){ (float)value * (float)c.scale[part] }, sizeof(float));
-	else
-		memcpy(to, &(uint16_t){ half_from_float((float)(value * c.scale[part])) },
-		       sizeof(uint16_t));
-}
-
-SPECIALISED void convert(struct conversion c, const char *restrict from, char *restrict to)
-{
-	if (c.verbatim) {
-		memcpy(to, from, type_bytes(c.to_type));
-		return;
-	}
-	convert_part(c, 0, from, to);
-	if (type_is_complex(c.to_type))
-		convert_part(c, 1, from, to);
-}
-
-SPECIALISED void convert_block(struct conversion c, struct move_axis x, struct move_axis y,
-                               const char *from, char *to)
-{
-	for (int64_t j = 0; j < y.present; j++)
-		for (int64_t i = 0; i < x.present; i++)
-			convert(c, from + j * y.from_stride + i * x.from_stride,
-			        to + j * y.to_stride + i * x.to_stride);
-}
-
-/*
- * Walks `far`, the axis that jumps between pages, only once. No hardware prefetcher follows such
- * jumps, so the lines of the next row of tiles are asked for by hand.
- */
-SPECIALISED void convert_tiles(struct conversion c, struct move_axis near, struct move_axis far,
-                               const char *from, char *to)
-{
-	bool scatters = llabs(far.to_stride) > llabs(far.from_stride);
-	struct move_axis x = near, y = far;
-
-	for (int64_t j = 0; j < far.present; j += TILE) {
-		int64_t ahead = min64(2 * TILE, far.present - j);
-
-		y.present = min64(TILE, ahead);
-		for (int64_t i = 0; i < near.present; i += TILE) {
-			const char *source = from + j * far.from_stride + i * near.from_stride;
-			char *target = to + j * far.to_stride + i * near.to_stride;
-
-			for (int64_t k = TILE; k < ahead; k++)
-				__builtin_prefetch(scatters ? target + k * far.to_stride
-				                            : source + k * far.from_stride,
-				                   0, 2);
-			x.present = min64(TILE, near.present - i);
-			if (scatters)
-				convert_block(c, x, y, source, target);
-			else
-				convert_block(c, y, x, source, target);
-		}
-	}
-}
-
-/* With so few channels, a tile would be all loop and no work. */
-SPECIALISED void convert_strips(struct conversion c, struct move_axis along,
-                                struct move_axis channels, const char *from, char *to)
-{
-	struct move_axis strip = along;
-
-	for (int64_t i = 0; i < along.present; i += STRIP) {
-		strip.present = min64(STRIP, along.present - i);
-		convert_block(c, strip, channels, from + i * along.from_stride,
-		              to + i * along.to_stride);
-	}
-}
-
 static int64_t longer_stride(const struct move_axis *axis)
 {
 	return max64(llabs(axis->from_stride), llabs(axis->to_stride));
 }
 
-SPECIALISED void convert_plane(struct conversion c, const struct move *move, const char *from,
-                               char *to)
+static inline void prefetch(const char *start, int64_t runs, int64_t stride, int64_t run_bytes)
+{
+	for (int64_t i = 0; i < runs; i++, start += stride) {
+		__builtin_prefetch(start, 0, 2);
+		if (run_bytes > CACHE_LINE)
+			__builtin_prefetch(start + CACHE_LINE, 0, 2);
+	}
+}
+
+/*
+ * A transposition: the target runs along x, and the source along y. It walks `far`, the axis that
+ * jumps between pages, only once. No hardware prefetcher follows such jumps, and either array may
+ * be out of the cache, so the next row of tiles is asked for by hand.
+ */
+static void convert_tiles(const struct move *move, convert_loop *loop, const char *from, char *to)
+{
+	struct move_axis x = move->axes[0], y = move->axes[1];
+	bool scatters = longer_stride(&y) > longer_stride(&x);
+	struct move_axis *far = scatters ? &y : &x, *near = scatters ? &x : &y;
+	int64_t height = llabs(y.from_stride) * TILE < CACHE_LINE ? 2 * TILE : TILE;
+	int64_t far_step = scatters ? height : TILE, near_step = scatters ? TILE : height;
+	int64_t far_count = far->present, near_count = near->present;
+
+	for (int64_t j = 0; j < far_count; j += far_step) {
+		far->present = min64(far_step, far_count - j);
+		for (int64_t i = 0; i < near_count; i += near_step) {
+			const char *source = from + j * far->from_stride + i * near->from_stride;
+			char *target = to + j * far->to_stride + i * near->to_stride;
+
+			near->present = min64(near_step, near_count - i);
+			if (j + far_step < far_count) {
+				prefetch(source + far_step * far->from_stride, x.present,
+				         x.from_stride, y.present * y.from_stride);
+				prefetch(target + far_step * far->to_stride, y.present, y.to_stride,
+				         x.present * x.to_stride);
+			}
+			loop(move, &x, &y, source, target);
+		}
+	}
+}
+
+/* With so few channels, a tile would be all loop and no work. */
+static void convert_strips(const struct move *move, convert_loop *loop,
+                           const struct move_axis *along, const struct move_axis *channels,
+                           const char *from, char *to)
+{
+	struct move_axis strip = *along;
+
+	for (int64_t i = 0; i < along->present; i += STRIP) {
+		strip.present = min64(STRIP, along->present - i);
+		loop(move, &strip, channels, from + i * along->from_stride,
+		     to + i * along->to_stride);
+	}
+}
+
+/* Moves the elements that are present on the two innermost axes. */
+static void move_plane(const struct move *move, convert_loop *loop, const char *from, char *to)
 {
 	const struct move_axis *x = &move->axes[0], *y = &move->axes[1];
 	const struct move_axis *few = x->present < y->present ? x : y, *many = few == x ? y : x;
+	bool crosses = y->present > 1 && !move_has_packed_rows(move);
 
-	if (y->present > 1 && few->present < TILE && longer_stride(many) <= 2 * CACHE_LINE) {
-		convert_strips(c, *many, *few, from, to);
-	} else if (y->present > 1 && llabs(y->from_stride) < llabs(x->from_stride)) {
-		bool x_is_far = longer_stride(x) > longer_stride(y);
-
-		convert_tiles(c, x_is_far ? *y : *x, x_is_far ? *x : *y, from, to);
-	} else {
-		convert_block(c, *x, *y, from, to);
-	}
+	if (crosses && few->present < TILE && longer_stride(many) <= 2 * CACHE_LINE)
+		convert_strips(move, loop, many, few, from, to);
+	else if (crosses && llabs(y->from_stride) < llabs(x->from_stride))
+		convert_tiles(move, loop, from, to);
+	else
+		loop(move, x, y, from, to);
 }
 
-static bool is_verbatim(const struct move *move)
-{
-	return move->from_type == move->to_type && move->offset == 0 && move->scale == 1 &&
-	       !move->conjugate;
-}
-
-SPECIALISED void convert_types(uint32_t from_type, uint32_t to_type, bool plain,
-                               const struct move *move, const char *from, char *to)
-{
-	struct conversion c = {
-		from_type,    to_type,
-		false,        plain,
-		move->offset, { move->scale, move->conjugate ? -move->scale : move->scale }
-	};
-
-	convert_plane(c, move, from, to);
-}
-
-/* Only the size of the type matters. */
-SPECIALISED void copy_as(uint32_t type, const struct move *move, const char *from, char *to)
-{
-	convert_plane((struct conversion){ .from_type = type, .to_type = type, .verbatim = true },
-	              move, from, to);
-}
-
-static void copy_plane(const struct move *move, const char *from, char *to)
-{
-	const struct move_axis *x = &move->axes[0], *y = &move->axes[1];
-	int64_t bytes = type_bytes(move->to_type), row_bytes = x->present * bytes;
-
-	if (x->from_stride == bytes && x->to_stride == bytes) {
-		for (int64_t j = 0; j < y->present; j++) {
-			if (move->bypass_cache && row_bytes >= 4 * KIB)
-				copy_around_cache(to + j * y->to_stride, from + j * y->from_stride,
-				                  row_bytes);
-			else
-				memcpy(to + j * y->to_stride, from + j * y->from_stride, row_bytes);
-		}
-	} else if (bytes == 16) {
-		copy_as(FFTD_COMPLEX128, move, from, to);
-	} else if (bytes == 8) {
-		copy_as(FFTD_COMPLEX64, move, from, to);
-	} else if (bytes == 4) {
-		copy_as(FFTD_FLOAT32, move, from, to);
-	} else {
-		copy_as(move->to_type, move, from, to);
-	}
-}
-
-#define PAIR(from_type, to_type) ((from_type) << 8 | (to_type))
-#define SPECIALISE(from_type, to_type, plain)                                           \
-	case PAIR(FFTD_##from_type, FFTD_##to_type):                                    \
-		convert_types(FFTD_##from_type, FFTD_##to_type, plain, move, from, to); \
-		return
-
-/* Moves the elements that are present on the two innermost axes. */
-static void move_plane(const struct move *move, const char *from, char *to)
-{
-	if (is_verbatim(move)) {
-		copy_plane(move, from, to);
-		return;
-	}
-	switch (move->offset == 0 || !type_is_computed(move->from_type)
-	                ? PAIR(move->from_type, move->to_type)
-	                : 0) {
-		SPECIALISE(FLOAT32, FLOAT32, true);
-		SPECIALISE(FLOAT32, COMPLEX64, true);
-		SPECIALISE(COMPLEX64, FLOAT32, true);
-		SPECIALISE(COMPLEX64, COMPLEX64, true);
-		SPECIALISE(FLOAT64, FLOAT64, true);
-		SPECIALISE(FLOAT64, COMPLEX128, true);
-		SPECIALISE(COMPLEX128, FLOAT64, true);
-		SPECIALISE(COMPLEX128, COMPLEX128, true);
-		SPECIALISE(INT16, FLOAT32, false);
-		SPECIALISE(INT8_IQ, COMPLEX64, false);
-		SPECIALISE(UINT8_IQ, COMPLEX64, false);
-		SPECIALISE(INT16_IQ, COMPLEX64, false);
-	default:
-		convert_types(move->from_type, move->to_type, false, move, from, to);
-	}
-}
-
-static void move_present(const struct move *move, int level, const char *from, char *to)
+static void move_present(const struct move *move, convert_loop *loop, int level, const char *from,
+                         char *to)
 {
 	const struct move_axis *axis = &move->axes[level];
 
 	if (level == 1) {
-		move_plane(move, from, to);
+		move_plane(move, loop, from, to);
 		return;
 	}
 	for (int64_t i = 0; i < axis->present; i++)
-		move_present(move, level - 1, from + i * axis->from_stride,
+		move_present(move, loop, level - 1, from + i * axis->from_stride,
 		             to + i * axis->to_stride);
 }
 
@@ -345,7 +182,7 @@ void move_run(const struct move *given, const char *from, char *to)
 		pads |= move.axes[i].present < move.axes[i].count;
 	}
 	if (reads)
-		move_present(&move, move.rank - 1, from, to);
+		move_present(&move, convert_loop_for(&move), move.rank - 1, from, to);
 	if (pads)
 		pad(&move, move.rank - 1, false, to);
 }

@@ -30,7 +30,7 @@ $(BUILD)/%/fuzzer: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/fuzz.o
 
 # With all its loops specialised and sanitized, this one file would be a quarter of the build.
 ifneq ($(findstring fuzzer,$(SANITIZE)),)
-$(BUILD)/obj/proto/problem/move.o: CPPFLAGS += -Dalways_inline=noinline
+$(BUILD)/obj/proto/problem/convert.o: CPPFLAGS += -Dalways_inline=noinline
 endif
 
 fuzzed = $(call objects,$(addsuffix .c,$(1)))

@@ -7,7 +7,6 @@
 
 enum {
 	OFFERS = 64, /* a bit for each */
-	CACHE_LINE = 64,
 };
 
 /* Whoever takes a part may read the rest, since the owner waits for that part. */
