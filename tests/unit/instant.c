@@ -4,6 +4,7 @@
 #include <complex.h>
 #include <stdlib.h>
 
+#include "daemon/worker/backend/cpu/sweep.h"
 #include "tests/support/check.h"
 #include "tests/support/random.h"
 #include "tests/support/reference.h"
@@ -175,5 +176,44 @@ Test(instant, the_number_of_threads_changes_no_bit)
 		free(input);
 		free(one);
 		free(other);
+	}
+}
+
+/* With ten bits in each part, the products are exact. */
+static void assert_multiplies(struct random *random, const struct loops *loops,
+                              const struct fft_key *key, bool by_conjugate)
+{
+	char *before = random_input(random, key), *factors = random_input(random, key);
+	char *data = memcpy(must_allocate(fft_bytes(key, false)), before, fft_bytes(key, false));
+
+	loops->sweeps[type_is_double(key->type)]->multiply(data, factors, key->length[0],
+	                                                   by_conjugate);
+	for (int64_t i = 0; i < key->length[0]; i++) {
+		long double complex by = element_at(key, factors, i, false);
+
+		cr_assert(element_at(key, data, i, false) ==
+		                  element_at(key, before, i, false) *
+		                          (by_conjugate ? conjl(by) : by),
+		          "%s", loops->name);
+	}
+	free(before);
+	free(factors);
+	free(data);
+}
+
+Test(instant, rows_of_any_length_are_multiplied)
+{
+	struct random random = random_start(2);
+
+	for (int round = 0; round < 100; round++) {
+		struct fft_key key = { .kind = FFT_FORWARD,
+			               .rank = 1,
+			               .batch = 1,
+			               .length = { 1 + round / 4 },
+			               .type = round & 2 ? FFTD_COMPLEX64 : FFTD_COMPLEX128 };
+
+		for (const struct loops *const *loops = all_loops; *loops; loops++)
+			if ((*loops)->is_supported())
+				assert_multiplies(&random, *loops, &key, round & 1);
 	}
 }

@@ -1,7 +1,9 @@
 /* The loops around elements.h. A file defines Real and RUN_MAP, and includes this once. */
 #include <pthread.h>
 
+#include "daemon/worker/backend/cpu/loops.h"
 #include "daemon/worker/backend/cpu/maps.h"
+#include "daemon/worker/backend/cpu/sweep.h"
 #include "daemon/worker/backend/elements.h"
 
 enum {
@@ -80,33 +82,20 @@ static void find_peak(const struct map *map, const Real *data, struct fftd_peak 
 	peak_write(map, data, peaks, row, best);
 }
 
-/* With its options constant, the loop can be vectorised. Any complex type does for that. */
-static inline __attribute__((always_inline)) void
-multiply_by_complex(int64_t width, bool by_conjugate, Real *row, const Real *with)
-{
-	const struct map map = { MAP_MULTIPLY, FFTD_COMPLEX64, 1, width,
-		                 .multiply = { .by_complex = true, .by_conjugate = by_conjugate } };
-
-#pragma omp simd
-	for (int64_t i = 0; i < width; i++)
-		multiply_element(&map, row, with, 0, i);
-}
-
-static void multiply_row(const struct map *map, Real *to, const Real *with, int64_t row)
+static void multiply_row(const struct map *map, const struct sweep_loops *sweeps, Real *to,
+                         const Real *with, int64_t row)
 {
 	int64_t at = 2 * row * map->width, by = map->multiply.by_rows ? at : 0;
 
 	if (!type_is_complex(map->type) || !map->multiply.by_complex || map->multiply.phase_only)
 		for_each_element (map, i)
 			multiply_element(map, to, with, row, i);
-	else if (map->multiply.by_conjugate)
-		multiply_by_complex(map->width, true, to + at, with + by);
 	else
-		multiply_by_complex(map->width, false, to + at, with + by);
+		sweeps->multiply(to + at, with + by, map->width, map->multiply.by_conjugate);
 }
 
-static void run_on_row(const struct map *map, const Real *from, const Real *with, Real *to,
-                       int64_t row)
+static void run_on_row(const struct map *map, const struct sweep_loops *sweeps, const Real *from,
+                       const Real *with, Real *to, int64_t row)
 {
 	switch (map->kind) {
 	case MAP_EDGES:
@@ -120,7 +109,7 @@ static void run_on_row(const struct map *map, const Real *from, const Real *with
 		centre_row(map, to + row * map->width * (type_is_complex(map->type) ? 2 : 1));
 		break;
 	case MAP_MULTIPLY:
-		multiply_row(map, to, with, row);
+		multiply_row(map, sweeps, to, with, row);
 		break;
 	case MAP_TWIDDLE:
 		for_each_element (map, i)
@@ -147,8 +136,9 @@ void RUN_MAP(const struct map *given, const struct operands *operands, int64_t f
              int64_t end_row)
 {
 	const struct map map = *given; /* which no store below can change */
+	const struct sweep_loops *sweeps = loops_best()->sweeps[sizeof(Real) == sizeof(double)];
 
 	for (int64_t row = first_row; row < end_row; row++)
-		run_on_row(&map, (Real *)operands->from, (Real *)operands->with,
+		run_on_row(&map, sweeps, (Real *)operands->from, (Real *)operands->with,
 		           (Real *)operands->to, row);
 }

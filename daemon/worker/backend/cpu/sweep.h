@@ -5,6 +5,7 @@
 #ifndef CPU_SWEEP_H
 #define CPU_SWEEP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -70,6 +71,8 @@ struct sweep_loops {
 	/* For lines, `buffer` has room for `length` vectors. */
 	void (*run[SWEEP_KINDS])(const struct sweep *sweep, int64_t piece, void *from, void *to,
 	                         void *buffer);
+	/* Complex numbers in place, by as many others or by their conjugates. */
+	void (*multiply)(void *data, const void *factors, int64_t count, bool by_conjugate);
 };
 
 extern const struct sweep_loops sweeps_single_avx512, sweeps_single_avx2, sweeps_single_baseline,

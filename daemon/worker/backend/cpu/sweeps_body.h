@@ -278,14 +278,24 @@ static struct stretch stretch_of(const struct sweep *sweep, int64_t piece)
 	return (struct stretch){ piece / pieces, first, min64(first + each, positions_of(sweep)) };
 }
 
-INLINE void multiply_rows(Complex *to, const Complex *from, const Complex *factors, int64_t count)
+INLINE void multiply_rows(Complex *to, const Complex *from, const Complex *factors, int64_t count,
+                          bool by_conjugate)
 {
+	Vector signs = (Vector){ 0 } + 1;
 	int64_t i = 0;
 
+	if (by_conjugate)
+		signs = conjugate(signs);
 	for (; i + WIDTH <= count; i += WIDTH)
-		store(to + i, times(load(from + i, WIDTH), load(factors + i, WIDTH)), WIDTH);
+		store(to + i, times(load(from + i, WIDTH), load(factors + i, WIDTH) * signs),
+		      WIDTH);
 	for (; i < count; i++)
-		store(to + i, times_number(load(from + i, 1), factors[i]), 1);
+		store(to + i, times(load(from + i, 1), load(factors + i, 1) * signs), 1);
+}
+
+static TARGET void multiply(void *data, const void *factors, int64_t count, bool by_conjugate)
+{
+	multiply_rows(data, data, factors, count, by_conjugate);
 }
 
 INLINE void scale_row(Complex *to, const Complex *from, Complex factor, int64_t count)
@@ -309,7 +319,8 @@ static TARGET void run_product(const struct sweep *sweep, int64_t piece, void *f
 
 	(void)unused;
 	if (inner == 1 && s.first < zeros)
-		multiply_rows(out + s.first, in + s.first, factors + s.first, zeros - s.first);
+		multiply_rows(out + s.first, in + s.first, factors + s.first, zeros - s.first,
+		              false);
 	for (int64_t j = s.first; inner > 1 && j < zeros; j++)
 		scale_row(out + j * inner, in + j * inner, factors[j], inner);
 	memset(out + zeros * inner, 0, (s.end - zeros) * inner * sizeof(*out));
@@ -362,4 +373,5 @@ const struct sweep_loops SWEEPS = {
 	         [SWEEP_PRODUCT] = run_product,
 	         [SWEEP_UNPAIR] = run_pairing,
 	         [SWEEP_PAIR] = run_pairing },
+	.multiply = multiply,
 };
