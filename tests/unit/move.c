@@ -132,7 +132,7 @@ static void assert_converts(struct random *random, uint32_t from_type, uint32_t 
 		move.conjugate = type_is_complex(from_type) && random_one_in(random, 3);
 	}
 	for (int64_t i = 0; i < rows * columns; i++) {
-		double re = lowest + i % 127, im = lowest + i / 127;
+		double re = lowest + i % 127, im = lowest + i % 113;
 		double im_scale = move.conjugate ? -move.scale : move.scale;
 
 		put(&from, input + in.origin, i, re, im);
