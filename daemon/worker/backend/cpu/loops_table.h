@@ -10,10 +10,6 @@
 typedef double Real;
 #include "daemon/worker/backend/elements.h"
 
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed" /* not every loop can be vectorised */
-#endif
-
 #define SIMD _Pragma("omp simd")
 #define UNROLLED _Pragma("GCC unroll 4")
 #define INLINE static inline __attribute__((always_inline))
