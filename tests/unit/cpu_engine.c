@@ -134,6 +134,37 @@ Test(cpu_engine, both_directions_of_a_long_prime_length_fit_in_the_default_cache
 	cr_assert_leq(backend_plan_size(&forward).held + backend_plan_size(&back).held, GIB);
 }
 
+Test(cpu_engine, two_plans_too_large_for_the_cache_stay_until_they_are_idle_or_in_the_way)
+{
+	const struct cache_counts *counts = &worker.gauges.plans;
+	struct fft_key small = line_of(64, FFT_FORWARD), forward = line_of(10007, FFT_FORWARD),
+		       back = line_of(10007, FFT_INVERSE);
+
+	open_cache();
+	worker.cache.max_bytes = backend_plan_size(&forward).held - 1;
+	use_plan(small, 0);
+	for (int round = 0; round < 3; round++) {
+		use_plan(forward, 0);
+		use_plan(back, 0);
+	}
+	assert_equal(counts->misses, 3);
+
+	int64_t between_ns = now_ns();
+
+	use_plan(line_of(20011, FFT_FORWARD), 0);
+	assert_equal(cache_missing_bytes(&worker.cache, &(struct keys){ &back, .fft_count = 1 }),
+	             0);
+	cr_assert(cache_trim(&worker.cache, between_ns));
+	assert_equal(worker.cache.outsize.holds[BY_COUNT], 1);
+
+	cache_make_room(&worker.cache, worker.budget.limit - backend_plan_size(&small).held);
+	eventually(has_finished(&worker.background));
+	assert_equal(worker.budget.held[MEMORY_PLANS], backend_plan_size(&small).held);
+	assert_equal(counts->cached, 1);
+	assert_equal(counts->evictions, 0);
+	close_cache();
+}
+
 /* ---- Lanes ---- */
 
 static struct lane *start_chunk(struct lanes *lanes, bool express, int64_t work, int64_t now_ns)

@@ -6,6 +6,10 @@
 
 #include "daemon/worker/run/drill.h"
 
+enum {
+	MAX_OUTSIZE_PLANS = 2 /* a transform and its inverse */
+};
+
 static int compare_keys(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct fft_key));
@@ -24,6 +28,13 @@ static struct built_plan *plan_at(const struct recent *recent)
 static bool is_cached(const struct built_plan *plan)
 {
 	return plan->recent.holder;
+}
+
+static struct recency *shelf_of(const struct built_plan *plan)
+{
+	struct cache *cache = plan->cache;
+
+	return plan->size.held > cache->max_bytes ? &cache->outsize : &cache->recency;
 }
 
 static void add_operation(struct built_plan *plan, uint32_t uid, struct operation operation)
@@ -83,26 +94,28 @@ static void publish_size(struct cache *cache)
 	cache->counts->bytes = cache->recency.holds[BY_BYTES];
 }
 
-static void take_out(struct built_plan *plan)
-{
-	struct cache *cache = plan->cache;
-
-	if (is_cached(plan))
-		tdelete(&plan->key, &cache->tree, compare_keys);
-	recency_remove(&cache->recency, &plan->recent);
-	publish_size(cache);
-}
-
 void cache_drop(struct built_plan *plan)
 {
-	take_out(plan);
+	if (is_cached(plan))
+		tdelete(&plan->key, &plan->cache->tree, compare_keys);
+	recency_remove(shelf_of(plan), &plan->recent);
+	publish_size(plan->cache);
 	let_go_if_unwanted(plan);
+}
+
+static bool drop_one(struct recency *shelf, bool (*may_go)(const struct recent *))
+{
+	struct recent *victim = recency_victim(shelf, BY_COUNT, may_go);
+
+	if (victim)
+		cache_drop(plan_at(victim));
+	return victim;
 }
 
 void cache_flush(struct cache *cache)
 {
-	for (struct recent *any; (any = recency_victim(&cache->recency, BY_COUNT, NULL));)
-		cache_drop(plan_at(any));
+	while (drop_one(&cache->outsize, NULL) || drop_one(&cache->recency, NULL))
+		continue;
 }
 
 static bool evict(struct cache *cache, enum measure measure, bool (*may_go)(const struct recent *))
@@ -122,6 +135,8 @@ static void evict_past_limits(struct cache *cache)
 		evict(cache, BY_BYTES, NULL);
 	while (cache->recency.holds[BY_COUNT] > cache->max_plans)
 		evict(cache, BY_COUNT, NULL);
+	while (cache->outsize.holds[BY_COUNT] > MAX_OUTSIZE_PLANS)
+		drop_one(&cache->outsize, NULL);
 }
 
 static bool is_idle(const struct recent *recent)
@@ -132,8 +147,20 @@ static bool is_idle(const struct recent *recent)
 void cache_make_room(struct cache *cache, int64_t bytes)
 {
 	while (!budget_has_room(cache->budget, bytes - cache->budget->leaving) &&
-	       evict(cache, BY_BYTES, is_idle))
+	       (drop_one(&cache->outsize, is_idle) || evict(cache, BY_BYTES, is_idle)))
 		continue;
+}
+
+bool cache_trim(struct cache *cache, int64_t unused_since_ns)
+{
+	struct recent *outsize[MAX_OUTSIZE_PLANS];
+	int64_t count = cache->outsize.holds[BY_COUNT];
+
+	recency_list(&cache->outsize, outsize);
+	for (int i = 0; i < count; i++)
+		if (is_idle(outsize[i]) && outsize[i]->used_ns < unused_since_ns)
+			cache_drop(plan_at(outsize[i]));
+	return cache->outsize.holds[BY_COUNT];
 }
 
 /* ---- Building ---- */
@@ -174,11 +201,9 @@ static struct built_plan *add_plan(struct cache *cache, const struct fft_key *ke
 		free(plan);
 		return NULL;
 	}
-	recency_add(&cache->recency, &plan->recent, uid, plan->size.held);
+	recency_add(shelf_of(plan), &plan->recent, uid, plan->size.held);
 	cache->counts->misses++;
 	budget_take(cache->budget, MEMORY_PLANS, plan->size.held + plan->size.working);
-	if (plan->size.held > cache->max_bytes)
-		take_out(plan); /* rather than its user's others, and then this too */
 	evict_past_limits(cache);
 	publish_size(cache);
 	add_operation(plan, uid, (struct operation){ .run = build, .finish = built });
@@ -188,6 +213,7 @@ static struct built_plan *add_plan(struct cache *cache, const struct fft_key *ke
 void cache_init(struct cache *cache)
 {
 	recency_init(&cache->recency);
+	recency_init(&cache->outsize);
 }
 
 int64_t cache_missing_bytes(const struct cache *cache, const struct keys *keys)
@@ -215,7 +241,7 @@ struct built_plan *cache_acquire(struct cache *cache, const struct fft_key *key,
 	struct built_plan *plan = *found;
 
 	cache->counts->hits++;
-	recency_touch(&cache->recency, &plan->recent, uid);
+	recency_touch(shelf_of(plan), &plan->recent, uid);
 	plan->users++;
 	plan->hits++;
 	if (!plan->built)

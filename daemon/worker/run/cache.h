@@ -18,6 +18,9 @@ struct cache {
 	int64_t max_plans, max_bytes;
 	void *tree; /* tsearch(3), by key */
 	struct recency recency;
+	/* Plans larger than all of the cache, which stay only for as long as scratch memory does.
+	 */
+	struct recency outsize;
 };
 
 struct built_plan {
@@ -54,6 +57,9 @@ void cache_flush(struct cache *cache);
 
 /* Evicts unused plans until the budget will have that much room. */
 void cache_make_room(struct cache *cache, int64_t bytes);
+
+/* Drops idle outsize plans that no job has asked for since then. Returns whether any are left. */
+bool cache_trim(struct cache *cache, int64_t unused_since_ns);
 
 /* Notes time spent on the plan. One that has earned it is tuned, on a thread of its own. */
 void cache_credit(struct built_plan *plan, uint32_t uid, int64_t busy_ns);

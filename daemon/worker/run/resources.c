@@ -193,5 +193,6 @@ void resources_trim_scratch(struct resources *r)
 	bool more = lanes_trim(&r->lanes, 4 * r->catalog.chunk_bytes, r->now_ns - TRIM_AFTER_NS);
 
 	more |= blocks_trim(&r->blocks, r->now_ns - TRIM_AFTER_NS);
+	more |= cache_trim(&r->cache, r->now_ns - TRIM_AFTER_NS);
 	r->trim_ns = more ? r->now_ns + SECOND : NEVER;
 }

@@ -228,6 +228,8 @@ static bool acquire_plans(struct supplies *s)
 		if (!(s->plans[s->plan_count] =
 		              cache_acquire(cache, &keys->ffts[s->plan_count], s->order->uid)))
 			break;
+	if (cache->outsize.holds[BY_COUNT])
+		resources_watch_scratch(r);
 	return (s->plans && s->plan_count == keys->fft_count) || suffer(s, backend_no_memory);
 }
 

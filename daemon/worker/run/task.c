@@ -126,6 +126,7 @@ static bool relieve(struct task *task)
 	struct resources *r = resources_of(task);
 
 	lanes_trim(&r->lanes, 0, NEVER);
+	cache_trim(&r->cache, NEVER);
 	if (task->relief == RELIEF_TRIM) {
 		task->relief = RELIEF_EVICT;
 		return true;
