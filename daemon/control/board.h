@@ -70,7 +70,7 @@ enum outcome {
 struct result {
 	uint16_t slot;
 	uint8_t outcome;
-	bool cold;  /* it waited for planning, pinning or memory, so its time says nothing */
+	bool cold;  /* it waited for planning, loading, pinning or memory: its time says nothing */
 	bool wrote; /* some of the output may have been written */
 	bool over_user_limit;           /* is why it has no memory */
 	int64_t running_ns, compute_ns; /* of a job that is done: awake, from its first chunk */

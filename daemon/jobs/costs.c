@@ -30,9 +30,15 @@ static bool is_measured(const struct costs *costs)
 	return costs->on[DEVICE_GPU].alone_ns && costs->on[DEVICE_CPU].alone_ns;
 }
 
+/*
+ * A queue on the CPU takes the cores that its callers and the GPU's worker need, and so makes the
+ * GPU look slower than it would be. It counts as a fifth longer.
+ */
 static int64_t finish_ns(const struct costs *costs, enum device_kind kind, int ahead)
 {
-	return costs->on[kind].alone_ns + ahead * costs->on[kind].each_ns;
+	int64_t queue_ns = ahead * costs->on[kind].each_ns;
+
+	return costs->on[kind].alone_ns + queue_ns + (kind == DEVICE_CPU ? queue_ns / 5 : 0);
 }
 
 /* The kind that would be faster with that many jobs ahead. */

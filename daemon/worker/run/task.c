@@ -41,7 +41,7 @@ static void count_job(struct task *task)
 {
 	struct variant *variant = task->supplies.variant;
 
-	variant->jobs++;
+	task->result.cold |= variant->jobs++ == 0; /* a GPU loads kernels as they are first used */
 	if (task->timed)
 		variant->compute_ns = task->compute_ns;
 	if (transfers(task) &&
