@@ -88,9 +88,11 @@ static void allocate_slice(void *context, int64_t slice)
 		allocation->failure = result;
 }
 
+/* Others wait long for a core that is making huge pages, and half the cores nearly fill the bus. */
 int pages_allocate(struct copier *copier, int fd, int64_t bytes)
 {
-	int64_t share = max64(divide_up(bytes, copier_threads(copier)), MIN_MEMFD_SLICE_BYTES);
+	int64_t threads = divide_up(copier_threads(copier), 2);
+	int64_t share = max64(divide_up(bytes, threads), MIN_MEMFD_SLICE_BYTES);
 	struct allocation allocation = { fd, bytes, round_up(share, HUGE_PAGE_BYTES), 0 };
 
 	copier_share(copier, divide_up(bytes, allocation.step), allocate_slice, &allocation);
