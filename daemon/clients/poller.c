@@ -46,7 +46,10 @@ static void set_takes_core(struct poller *poller, struct polled *client, bool ta
 	client->takes_core = takes_core;
 }
 
-/* The worker's own core serves one such job, and each further one needs another. */
+/*
+ * The worker's own core serves one such job, and each further one needs another. Clients can lend
+ * it theirs, which is quicker than sleeping.
+ */
 static void advise(struct poller *poller, struct polled *client)
 {
 	const struct job *job = oldest_job(client);
@@ -56,9 +59,12 @@ static void advise(struct poller *poller, struct polled *client)
 	                       job->work >= TINY_WORK);
 
 	uint32_t poll_us = poll_us_beside(poller, client->takes_core ? poller->core_takers - 1 : 0);
+	uint32_t yield_us = poller_client_poll_us(poller);
 
 	if (client->rings->poll_us != poll_us)
 		client->rings->poll_us = poll_us;
+	if (client->rings->yield_us != yield_us)
+		client->rings->yield_us = yield_us;
 }
 
 static bool poll_rings(struct poller *poller, int64_t now_ns)

@@ -78,6 +78,8 @@ struct ring_done {
 struct client_rings {
 	/* How long fftd suggests polling for an answer; 0 while cores are scarce. */
 	alignas(128) _Atomic uint32_t poll_us;
+	/* How long for a client that lets other threads go first between its looks. */
+	_Atomic uint32_t yield_us;
 	struct ring_memory jobs, done;
 };
 

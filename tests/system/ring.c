@@ -155,6 +155,7 @@ static int clients_told_to_poll(struct rig *rig, int length)
 		push(&ringers[i], raws[i].job);
 		eventually(rig_status(rig)->jobs->unfinished == i + 1);
 		told += ringers[i].rings->poll_us > 0;
+		cr_assert_gt(ringers[i].rings->yield_us, 0);
 	}
 	rig_signal_worker(worker, SIGCONT);
 	for (size_t i = 0; i < ARRAY_SIZE(ringers); i++) {

@@ -388,14 +388,15 @@ void connection_poke(struct connection *connection)
 
 static void spin(struct connection *connection, int64_t until_ns)
 {
-	int64_t start_ns = now_ns();
+	int64_t start_ns = now_ns(), poll_us = connection->rings->poll_us;
 
-	until_ns = min64(until_ns, start_ns + connection->rings->poll_us * MICROSECOND);
+	until_ns =
+		min64(until_ns, start_ns + (poll_us ?: connection->rings->yield_us) * MICROSECOND);
 	pthread_mutex_unlock(&connection->lock);
 	for (int64_t now = start_ns;
 	     now < until_ns && !connection->poked && !ring_has_entry(&connection->ring_done);
 	     now = now_ns())
-		spin_pause(now - start_ns);
+		spin_pause(poll_us ? now - start_ns : NEVER);
 	pthread_mutex_lock(&connection->lock);
 }
 

@@ -18,14 +18,6 @@ enum {
 	MIN_THREADS_FOR_RESERVES = 12,
 };
 
-/*
- * After a small job, only so many threads stay up for the next. Its client needs an idle core to
- * wake on.
- */
-enum {
-	MAX_SPARE_AFTER_EXPRESS = 2
-};
-
 struct queue {
 	struct list node;
 	struct calls calls;
@@ -119,11 +111,9 @@ static void *serve(void *call)
 
 	pool.spare++;
 	do {
-		bool stays_up = true;
-
-		for (struct queue *queue; (queue = poll_for_queue(stays_up ? poll_ns : 0));) {
+		for (struct queue *queue; (queue = poll_for_queue(poll_ns));) {
 			run(queue);
-			stays_up = ++pool.spare <= MAX_SPARE_AFTER_EXPRESS || !queue->is_express;
+			pool.spare++;
 			queue->committed = false;
 			if (!queue->is_polled)
 				event_raise(pool.wake_fd);
