@@ -110,7 +110,7 @@ CPU_BACKEND := $(call objects,daemon/worker/backend/cpu/*.c)
 FFTW_LIBS    = -lfftw3_threads -lfftw3f_threads $(call pkg_libs,fftw3 fftw3f)
 
 # These let loops be vectorised, and change no value. Clang would warn of each that it leaves scalar.
-$(addprefix $(BUILD)/obj/daemon/worker/backend/cpu/,loops_%.o maps_%.o) \
+$(addprefix $(BUILD)/obj/daemon/worker/backend/cpu/,loops_%.o maps_%.o sweeps_%.o) \
 $(BUILD)/obj/proto/problem/convert.o: \
 	COMPILE += -fopenmp-simd -fno-math-errno -fno-trapping-math -Wno-pass-failed
 $(BUILD)/obj/daemon/worker/backend/cpu/sweeps_%.o: COMPILE += -ffp-contract=fast

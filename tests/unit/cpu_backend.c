@@ -271,10 +271,16 @@ static char *result_of_new_plan(int lane, const struct fft_key *key, bool tuned)
 Test(cpu_backend, a_reproducible_plan_gives_the_same_bits_whatever_was_tuned_before)
 {
 	static const struct fft_key keys[] = {
-		{ { 4096 }, 1, FFT_FORWARD, 1, 1, FFTD_COMPLEX64, true },
-		{ { 96, 96 }, 1, FFT_INVERSE, 2, THREADS, FFTD_COMPLEX128, true },
-		{ { 1000 }, 4, FFT_REAL_TO_COMPLEX, 1, 1, FFTD_COMPLEX128, true },
-		{ { 2 * 257 }, 2, FFT_COMPLEX_TO_REAL, 1, THREADS, FFTD_COMPLEX64, true },
+		{ { 4096 }, 1, FFT_FORWARD, 1, 1, FFTD_COMPLEX64, .reproducible = true },
+		{ { 96, 96 }, 1, FFT_INVERSE, 2, THREADS, FFTD_COMPLEX128, .reproducible = true },
+		{ { 1000 }, 4, FFT_REAL_TO_COMPLEX, 1, 1, FFTD_COMPLEX128, .reproducible = true },
+		{ { 2 * 257 },
+		  2,
+		  FFT_COMPLEX_TO_REAL,
+		  1,
+		  THREADS,
+		  FFTD_COMPLEX64,
+		  .reproducible = true },
 	};
 	int lane = open_backend(false, 200 * MICROSECOND);
 

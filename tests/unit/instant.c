@@ -159,6 +159,65 @@ Test(instant, every_kind_and_method_is_right)
 	}
 }
 
+/* One of the interleaved transforms' input or output, as a key without any has it. For free(). */
+static char *picked_out(const struct fft_key *key, const char *data, bool written, int64_t line)
+{
+	bool is_real = key->kind == (written ? FFT_COMPLEX_TO_REAL : FFT_REAL_TO_COMPLEX);
+	int64_t each = type_bytes(type_as(key->type, !is_real));
+	int64_t bytes = fft_bytes(key, written) / key->interleaved;
+	char *alone = must_allocate(bytes);
+
+	for (int64_t at = 0; at < bytes; at += each)
+		memcpy(alone + at, data + at * key->interleaved + line * each, each);
+	return alone;
+}
+
+static void assert_as_if_alone(const struct fft_key *key, const char *input, const char *output,
+                               int64_t line)
+{
+	struct fft_key lone = *key;
+	double tolerance = (type_is_double(key->type) ? 1e-14 : 4e-6) * sqrt(fft_points(key));
+
+	lone.interleaved = 0;
+
+	char *in = picked_out(key, input, false, line), *out = picked_out(key, output, true, line);
+	char *expected = transformed(&lone, loops_best(), in);
+	int64_t wrong = 0;
+
+	for (int64_t i = 0; i < fft_bytes(&lone, true) / type_part_bytes(key->type); i++)
+		wrong += !(fabs(part_at(key, out, i) - part_at(key, expected, i)) < tolerance);
+	assert_equal(wrong, 0);
+	free(in);
+	free(out);
+	free(expected);
+}
+
+Test(instant, interleaved_lines_are_transformed_as_if_each_were_alone)
+{
+	struct random random = random_start(3);
+
+	for (int round = 0; round < 60; round++) {
+		struct fft_key key = random_key(&random);
+
+		key.interleaved = random_between(&random, 2, 19);
+
+		char *input = random_input(&random, &key);
+
+		for (const struct loops *const *loops = all_loops; *loops; loops++) {
+			if (!(*loops)->is_supported())
+				continue;
+
+			char *output = transformed(&key, *loops, input);
+
+			assert_as_if_alone(&key, input, output, key.interleaved - 1);
+			assert_as_if_alone(&key, input, output,
+			                   random_between(&random, 0, key.interleaved - 2));
+			free(output);
+		}
+		free(input);
+	}
+}
+
 Test(instant, the_number_of_threads_changes_no_bit)
 {
 	struct random random = random_start(1);

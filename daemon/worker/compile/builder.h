@@ -151,7 +151,7 @@ void add_kernel(struct builder *b, const struct kernel *kernel);
 struct step *add_map(struct builder *b, enum map_kind kind, struct value *value, int64_t width,
                      struct view to);
 
-/* Transforms a packed value along its `rank` innermost axes. */
+/* Transforms a packed value along `rank` neighbouring axes: on a GPU, the innermost. */
 void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const struct along *along,
              int rank, struct view to);
 

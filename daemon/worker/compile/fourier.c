@@ -6,6 +6,10 @@
  */
 #include "daemon/worker/compile/emitters.h"
 
+enum {
+	MIN_INTERLEAVED = 8 /* lines, which fill the CPU's vectors */
+};
+
 struct transform {
 	const struct node *node;
 	struct value value;
@@ -85,27 +89,50 @@ static void add_edges(struct builder *b, struct transform *t, const struct pass 
 	}
 }
 
-static struct array layout_for(const struct builder *b, const struct transform *t,
-                               const struct pass *pass, bool is_complex)
+/*
+ * The axes of a pass, in the order that they are to have in memory, and how many there are. Where
+ * many lines lie interleaved, the CPU takes them so, and their axes come first.
+ */
+static int order_axes(const struct builder *b, const struct transform *t, const struct pass *pass,
+                      struct along order[FFTD_MAX_AXES])
 {
-	return packed(b, array_as(t->shape, is_complex), pass->along, pass->rank);
+	bool may_interleave = !b->options->across_link && !b->options->is_program &&
+	                      (!pass->edges || pass->kind == FFT_COMPLEX_TO_REAL);
+	uint32_t own = 0;
+	int64_t lines = 1;
+	int count = 0;
+
+	for (int i = 0; i < pass->rank; i++)
+		own |= 1U << pass->along[i].axis;
+	for (; may_interleave && !(own >> b->memory_order[count] & 1); count++) {
+		order[count].axis = b->memory_order[count];
+		lines *= t->shape.count[order[count].axis];
+	}
+	count = lines < MIN_INTERLEAVED ? 0 : count;
+	memcpy(order + count, pass->along, pass->rank * sizeof(*order));
+	return count + pass->rank;
 }
 
 static void add_pass(struct builder *b, struct transform *t, const struct pass *pass)
 {
-	struct array source = layout_for(b, t, pass, pass->kind != FFT_REAL_TO_COMPLEX);
+	struct along order[FFTD_MAX_AXES];
+	int ordered = order_axes(b, t, pass, order);
+	struct array source =
+		packed(b, array_as(t->shape, pass->kind != FFT_REAL_TO_COMPLEX), order, ordered);
 	int64_t length = pass->along->length;
 
 	if (pass->edges) {
 		arrange_own(b, &t->value, &source);
-		add_edges(b, t, pass);
+		if (ordered == pass->rank) /* instant transforms do without */
+			add_edges(b, t, pass);
 	} else if (!may_read_input(b, &t->value, pass, &source)) {
 		arrange(b, &t->value, &source);
 	}
 	t->shape.count[pass->along->axis] =
 		pass->kind == FFT_REAL_TO_COMPLEX ? length / 2 + 1 : length;
 
-	struct array result = layout_for(b, t, pass, pass->kind != FFT_COMPLEX_TO_REAL);
+	struct array result =
+		packed(b, array_as(t->shape, pass->kind != FFT_COMPLEX_TO_REAL), order, ordered);
 
 	add_fft(b, pass->kind, &t->value, pass->along, pass->rank, target_of(b, t, pass, &result));
 }

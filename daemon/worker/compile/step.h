@@ -28,6 +28,9 @@ struct fft_key {
 	int32_t kind, rank, threads;
 	uint16_t type;         /* the complex one */
 	uint16_t reproducible; /* 1: the same bits from every plan for this key, on this machine */
+	/* Unless 0, each of the batch is so many transforms, element by element. Only on the CPU.
+	 */
+	int64_t interleaved;
 };
 
 static inline int64_t fft_points(const struct fft_key *key)
@@ -43,12 +46,13 @@ static inline int64_t fft_points(const struct fft_key *key)
 static inline int64_t fft_bytes(const struct fft_key *key, bool written)
 {
 	int64_t points = fft_points(key), last = key->length[key->rank - 1];
+	int64_t transforms = key->batch * (key->interleaved ?: 1);
 
 	if (key->kind == FFT_FORWARD || key->kind == FFT_INVERSE)
-		return key->batch * points * type_bytes(key->type);
+		return transforms * points * type_bytes(key->type);
 	if (written == (key->kind == FFT_COMPLEX_TO_REAL))
-		return key->batch * points * type_part_bytes(key->type);
-	return key->batch * (points / last) * (last / 2 + 1) * type_bytes(key->type);
+		return transforms * points * type_part_bytes(key->type);
+	return transforms * (points / last) * (last / 2 + 1) * type_bytes(key->type);
 }
 
 /* Runs a primitive FFT `repeats` times, on consecutive arrays. */

@@ -15,7 +15,7 @@
 #include "daemon/worker/backend/cpu/team.h"
 
 enum {
-	MAX_SWEEPS = 7 * FFT_MAX_RANK + 1,
+	MAX_SWEEPS = 7 * FFT_MAX_RANK + 2,
 	MAX_LINE = 8192,     /* whose vectors still fit in the second-level cache */
 	MAX_LONE_LINE = 32,  /* a longer one is folded, if it would leave vectors half empty */
 	MAX_LONE_RADIX = 61, /* likewise, a larger one is slower than a chirp */
@@ -377,23 +377,40 @@ static void add_pairing(struct instant *t, enum sweep_kind kind, struct axis axi
 	                           .first = axis.length, .conjugate = kind == SWEEP_PAIR });
 }
 
+/* The samples of a lone line are in pairs as they lie. */
+static void add_real_axis(struct instant *t, struct axis axis, struct place in, struct place out)
+{
+	bool to_real = t->key.kind == FFT_COMPLEX_TO_REAL;
+
+	if (to_real)
+		add_pairing(t, SWEEP_PAIR, axis, in);
+	if (axis.inner == 1) {
+		add_axis(t, axis, in, out);
+	} else if (to_real) {
+		add_axis(t, axis, in, in);
+		add_sweep(t, SWEEP_UNZIP, axis, in, out);
+	} else {
+		add_sweep(t, SWEEP_ZIP, axis, in, out);
+		add_axis(t, axis, out, out);
+	}
+	if (!to_real)
+		add_pairing(t, SWEEP_UNPAIR, axis, out);
+}
+
 static void lay_out(struct instant *t)
 {
 	const struct fft_key *key = &t->key;
-	int64_t length = key->length[key->rank - 1];
-	struct axis last = { key->batch * (fft_points(key) / length),
-		             key->kind >= FFT_REAL_TO_COMPLEX ? length / 2 : length, 1 };
-	struct place in = { FFT_INPUT, last.length + (key->kind == FFT_COMPLEX_TO_REAL) };
-	struct place out = { FFT_OUTPUT, last.length + (key->kind == FFT_REAL_TO_COMPLEX) };
+	int64_t length = key->length[key->rank - 1], inner = key->interleaved ?: 1;
+	bool is_real = key->kind >= FFT_REAL_TO_COMPLEX, to_real = key->kind == FFT_COMPLEX_TO_REAL;
+	struct axis last = { key->batch * (fft_points(key) / length), is_real ? length / 2 : length,
+		             inner };
+	struct place in = { FFT_INPUT, (last.length + to_real) * inner };
+	struct place out = { FFT_OUTPUT, (last.length + (is_real && !to_real)) * inner };
 
-	if (key->kind == FFT_COMPLEX_TO_REAL) {
+	if (to_real)
 		add_outer_axes(t, last, in);
-		add_pairing(t, SWEEP_PAIR, last, in);
-	}
-	add_axis(t, last, in, out);
-	if (key->kind == FFT_REAL_TO_COMPLEX)
-		add_pairing(t, SWEEP_UNPAIR, last, out);
-	if (key->kind != FFT_COMPLEX_TO_REAL)
+	(is_real ? add_real_axis : add_axis)(t, last, in, out);
+	if (!to_real)
 		add_outer_axes(t, last, out);
 }
 

@@ -63,7 +63,7 @@ bool measured_suits(const struct fft_key *key)
 	for (int i = 0; i < key->rank; i++)
 		if (largest_prime_factor(key->length[i]) > MAX_PRIME_FACTOR)
 			return false;
-	return fft_bytes(key, true) <= MAX_BYTES;
+	return !key->interleaved && fft_bytes(key, true) <= MAX_BYTES;
 }
 
 /*

@@ -24,6 +24,9 @@ enum sweep_kind {
 	 */
 	SWEEP_UNPAIR,
 	SWEEP_PAIR,
+	/* From interleaved lines of real samples to lines of their pairs, or back. */
+	SWEEP_ZIP,
+	SWEEP_UNZIP,
 	SWEEP_KINDS
 };
 

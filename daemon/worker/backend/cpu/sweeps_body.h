@@ -257,7 +257,9 @@ static TARGET void run_lines(const struct sweep *sweep, int64_t piece, void *fro
 /* A pairing goes inward from both ends. */
 static int64_t positions_of(const struct sweep *sweep)
 {
-	return sweep->kind == SWEEP_PRODUCT ? sweep->padded : sweep->length / 2 + 1;
+	bool pairs = sweep->kind == SWEEP_PAIR || sweep->kind == SWEEP_UNPAIR;
+
+	return pairs ? sweep->length / 2 + 1 : sweep->padded;
 }
 
 /* The positions along a line that make one piece. */
@@ -326,38 +328,94 @@ static TARGET void run_product(const struct sweep *sweep, int64_t piece, void *f
 	memset(out + zeros * inner, 0, (s.end - zeros) * inner * sizeof(*out));
 }
 
-/* Mixes the bins from k on with their mirror images. */
-INLINE void mix(const struct sweep *sweep, Complex *row, int64_t k, Real scale, int width)
+INLINE void mix(Vector *bins, Vector *mirrors, Vector factors, Real scale)
+{
+	Vector a = *bins * scale, b = conjugate(*mirrors) * scale;
+	Vector even = a + b, odd = times(a - b, factors);
+
+	*bins = even + odd;
+	*mirrors = conjugate(even - odd);
+}
+
+/* Mixes the bins of one line from k on with their mirror images. */
+INLINE void mix_along(const struct sweep *sweep, Complex *row, int64_t k, Real scale, int width)
 {
 	Complex *mirror = row + sweep->length - k - (width - 1);
-	Vector a = load(row + k, width) * scale;
-	Vector b = conjugate(reversed(load(mirror, width), width)) * scale;
-	Vector even = a + b, odd = times(a - b, load((const Complex *)sweep->factors + k, width));
+	Vector a = load(row + k, width), b = reversed(load(mirror, width), width);
 
-	store(row + k, even + odd, width);
-	store(mirror, reversed(conjugate(even - odd), width), width);
+	mix(&a, &b, load((const Complex *)sweep->factors + k, width), scale);
+	store(row + k, a, width);
+	store(mirror, reversed(b, width), width);
+}
+
+/* The same for bin k of interleaved lines, of which `row` is the first. */
+INLINE void mix_across(const struct sweep *sweep, Complex *row, int64_t k, Real scale, int width)
+{
+	Complex *bin = row + k * sweep->count[INNER];
+	Complex *mirror = row + (sweep->length - k) * sweep->count[INNER];
+	Vector a = load(bin, width), b = load(mirror, width);
+
+	mix(&a, &b, repeated(((const Complex *)sweep->factors)[k]), scale);
+	store(bin, a, width);
+	store(mirror, b, width);
+}
+
+/* The imaginary parts of a real signal's first and last bins are zeros, whatever they hold. */
+static void mix_ends(const struct sweep *sweep, Complex *first)
+{
+	Complex *last = first + sweep->length * sweep->count[INNER];
+
+	if (sweep->kind == SWEEP_UNPAIR) {
+		*last = (Complex){ first->re - first->im, 0 };
+		*first = (Complex){ first->re + first->im, 0 };
+	} else {
+		*first = (Complex){ first->re + last->re, first->re - last->re };
+	}
 }
 
 static TARGET void run_pairing(const struct sweep *sweep, int64_t piece, void *from, void *to,
                                void *unused)
 {
 	struct stretch s = stretch_of(sweep, piece);
-	Complex *row = (Complex *)to + s.outer * sweep->to.stride[OUTER],
-		*last = row + sweep->length;
+	Complex *row = (Complex *)to + s.outer * sweep->to.stride[OUTER];
 	Real scale = sweep->kind == SWEEP_UNPAIR ? (Real)0.5 : 1;
-	int64_t k = s.first ?: 1;
+	int64_t k = s.first ?: 1, inner = sweep->count[INNER];
 
 	(void)from, (void)unused;
-	if (s.first == 0 && sweep->kind == SWEEP_UNPAIR) {
-		*last = (Complex){ row->re - row->im, 0 };
-		*row = (Complex){ row->re + row->im, 0 };
-	} else if (s.first == 0) {
-		*row = (Complex){ row->re + last->re, row->re - last->re };
+	for (int64_t i = 0; s.first == 0 && i < inner; i++)
+		mix_ends(sweep, row + i);
+	for (; inner == 1 && k + WIDTH <= s.end; k += WIDTH)
+		mix_along(sweep, row, k, scale, WIDTH);
+	for (; k < s.end; k++) {
+		int64_t i = 0;
+
+		for (; i + WIDTH <= inner; i += WIDTH)
+			mix_across(sweep, row + i, k, scale, WIDTH);
+		for (; i < inner; i++)
+			mix_across(sweep, row + i, k, scale, 1);
 	}
-	for (; k + WIDTH <= s.end; k += WIDTH)
-		mix(sweep, row, k, scale, WIDTH);
-	for (; k < s.end; k++)
-		mix(sweep, row, k, scale, 1);
+}
+
+static TARGET void run_zip(const struct sweep *sweep, int64_t piece, void *from, void *to,
+                           void *unused)
+{
+	struct stretch s = stretch_of(sweep, piece);
+	int64_t inner = sweep->count[INNER], skipped = s.first * inner;
+	const Real *in = (Real *)((Complex *)from + s.outer * sweep->from.stride[OUTER] + skipped);
+	Real *out = (Real *)((Complex *)to + s.outer * sweep->to.stride[OUTER] + skipped);
+
+	(void)unused;
+	for (int64_t j = s.first; j < s.end; j++, in += 2 * inner, out += 2 * inner) {
+		if (sweep->kind == SWEEP_ZIP) {
+#pragma omp simd
+			for (int64_t i = 0; i < inner; i++)
+				out[2 * i] = in[i], out[2 * i + 1] = in[inner + i];
+		} else {
+#pragma omp simd
+			for (int64_t i = 0; i < inner; i++)
+				out[i] = in[2 * i], out[inner + i] = in[2 * i + 1];
+		}
+	}
 }
 
 static int64_t count_pieces(const struct sweep *sweep)
@@ -372,6 +430,8 @@ const struct sweep_loops SWEEPS = {
 	.run = { [SWEEP_LINES] = run_lines,
 	         [SWEEP_PRODUCT] = run_product,
 	         [SWEEP_UNPAIR] = run_pairing,
-	         [SWEEP_PAIR] = run_pairing },
+	         [SWEEP_PAIR] = run_pairing,
+	         [SWEEP_ZIP] = run_zip,
+	         [SWEEP_UNZIP] = run_zip },
 	.multiply = multiply,
 };

@@ -34,7 +34,13 @@ enum {
 #define REAL_TWICE(v, i) (v)[(i) & ~1]
 #define IMAGINARY_TWICE(v, i) (v)[(i) | 1]
 #define REVERSED(v, i) (v)[(i) ^ (2 * WIDTH - 2)]
+#define PART(number, i) ((i) % 2 ? (number).im : (number).re)
 #define ALTERNATING(first, i) ((i) % 2 ? -(first) : (first))
+
+INLINE Vector repeated(Complex number)
+{
+	return VECTOR_OF(PART, number);
+}
 
 INLINE Vector conjugate(Vector v)
 {
