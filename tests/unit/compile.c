@@ -76,6 +76,29 @@ Test(compile, a_move_is_added_only_where_something_is_owed)
 	assert_steps(compile(describe("c2r 1024h, scaling none"), CPU, MIB), "|mpf");
 }
 
+Test(compile, the_cpu_takes_many_interleaved_lines_as_they_lie)
+{
+	assert_steps(compile(describe("c2c 100 [8]"), CPU, MIB), "|f");
+	assert_steps(compile(describe("r2c [2] 100h [3] [4]"), CPU, MIB), "|f");
+	assert_steps(compile(describe("c2c 100 [4]"), CPU, MIB), "|mfm");
+	assert_steps(compile(describe("c2c 100 [8]"), GPU, MIB), "|mfm");
+}
+
+Test(compile, a_gpu_gets_fewer_chunks_of_a_small_batch)
+{
+	static const struct {
+		int mib, chunks;
+	} batches[] = { { 1, 1 }, { 4, 2 }, { 16, 4 }, { 64, 16 }, { 256, 32 }, { 1024, 128 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(batches); i++) {
+		struct recipe *recipe =
+			compile(describe("c2c [%d] 1024", 128 * batches[i].mib), GPU, 8 * MIB);
+
+		assert_equal(recipe->stages[FIRST_STAGE].cuts.chunks, batches[i].chunks);
+		recipe_free(recipe);
+	}
+}
+
 Test(compile, what_comes_from_a_constant_is_left_to_the_setup)
 {
 	struct fftd_description filter = sample(9);

@@ -129,9 +129,8 @@ static double share_of_chunk(struct load own, struct load repeated, const struct
 {
 	const struct traits *traits = limits->traits;
 	double bytes = fmax(traits->discrete ? own.on_link : own.largest, 1);
-	double target = fmin(fmax(bytes / traits->min_chunks, traits->min_chunk_bytes),
-	                     limits->chunk_bytes);
-	double share = fmax(target / bytes, OWN_WORK_RATIO * repeated.work / fmax(own.work, 1));
+	double share = fmax(chunk_share(limits, bytes) / bytes,
+	                    OWN_WORK_RATIO * repeated.work / fmax(own.work, 1));
 
 	if (traits->discrete)
 		share = fmin(fmax(share, OWN_WORK_RATIO * repeated.on_link / bytes),

@@ -10,6 +10,8 @@ enum {
 	MIN_RUN = 16,
 	/* How many times its size on the link a chunk of narrow samples may take on the device. */
 	MAX_EXPANSION = 4,
+	/* A chunk of so many times the smallest hides its launch behind the one before it. */
+	MAX_LAUNCH_RATIO = 4,
 	/* A tile is this many times its overlap with the next, so that little is done twice. */
 	TILE_RATIO = 4,
 	MIN_TILE = 32,
@@ -59,15 +61,28 @@ static int64_t link_bytes(const struct graph *graph)
 	return max64(bytes[0], bytes[1]);
 }
 
+/*
+ * Launching a chunk on a GPU takes about as long as the smallest takes to cross the link, while the
+ * first and the last overlap with nothing. The geometric mean balances the two.
+ */
+double chunk_share(const struct cut_limits *limits, double bytes)
+{
+	const struct traits *traits = limits->traits;
+	double least = traits->min_chunk_bytes;
+
+	if (traits->discrete)
+		least *= fmin(fmax(sqrt(bytes / least), 1), MAX_LAUNCH_RATIO);
+	return fmin(fmax(bytes / traits->min_chunks, least), limits->chunk_bytes);
+}
+
 /* What a chunk should occupy. Across a link, what counts is the time that it spends there. */
 static int64_t target_bytes(const struct cutter *c)
 {
 	const struct traits *traits = c->limits->traits;
 	double whole = uncut_bytes(c->graph), on_link = max64(link_bytes(c->graph), 1);
 	double expansion = traits->discrete ? fmin(fmax(whole / on_link, 1), MAX_EXPANSION) : 1;
-	double share = fmax(whole / expansion / traits->min_chunks, traits->min_chunk_bytes);
 
-	return fmin(share, c->limits->chunk_bytes) * expansion;
+	return chunk_share(c->limits, whole / expansion) * expansion;
 }
 
 /* As staging leaves it: packed, unless it shares elements and that would make it larger. */

@@ -23,6 +23,9 @@ struct cuts {
 	int threads;         /* that each of its steps may use */
 };
 
+/* How much of so many bytes should go in one chunk. */
+double chunk_share(const struct cut_limits *limits, double bytes);
+
 /* Roughly what it occupies if it is computed whole. */
 double uncut_bytes(const struct graph *graph);
 
