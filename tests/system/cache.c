@@ -35,6 +35,30 @@ Test(cache, clients_share_it_and_the_least_recently_used_plan_goes_first)
 	rig_stop(rig);
 }
 
+static uint64_t held_on_cpu(struct rig *rig)
+{
+	return rig_find_worker(rig, "cpu", "active")->held_bytes;
+}
+
+/* New pages would take longer than the transform. */
+Test(cache, the_cpu_keeps_a_spill_until_it_has_been_idle_for_a_while)
+{
+	struct rig *rig = rig_start_on_cpu("[cpu]\nthreads = 1\n");
+	struct trial *trial = trial_new(rig->client, describe("c2r 1024 1024h"), NULL);
+	uint64_t spill = 1024 * 513 * 8;
+
+	for (int job = 0; job < 3; job++) {
+		trial_refill(trial);
+		trial_run(trial);
+	}
+
+	uint64_t held = held_on_cpu(rig);
+
+	eventually(held_on_cpu(rig) + spill <= held);
+	trial_free(trial);
+	rig_stop(rig);
+}
+
 static uint64_t graphs_recorded(struct rig *rig)
 {
 	return rig_find_worker(rig, rig_backend(), "active")->graphs_recorded;

@@ -124,6 +124,24 @@ enum {
 	WIDE = 128 * 1024 /* points, of which a carousel holds a few arrays of 2 MiB */
 };
 
+Test(faults_loops, checkpoints_are_pinned_only_once_one_is_due)
+{
+	only_with_a_gpu_or_its_imitation();
+
+	struct rig *rig = rig_start(ALLOW_DRILLS);
+	struct carousel *carousel = carousel_new(rig->client, WIDE, FFTD_BACKEND_AUTO);
+
+	carousel_run(carousel, 1);
+	drill_start(rig, DRILL(ERROR, .code = drill_error_code(ERROR_OF_MEMORY),
+	                       .primitive = PRIMITIVE(PIN), .repeat = UINT32_MAX));
+	carousel_run(carousel, 1);
+	assert_ok(carousel_submit(carousel, ENDLESS));
+	assert_fails(carousel_wait(carousel), FFTD_E_NO_MEMORY, "the host cannot pin");
+	assert_equal(rig_status(rig)->recoveries, 0);
+	carousel_free(carousel);
+	rig_stop(rig);
+}
+
 /* As its refusal gives it. */
 static double need_of_a_wide_one_in_mib(void)
 {

@@ -56,12 +56,15 @@ static bool run_until(struct run *run, int last_step, int64_t times)
 
 	for (rounds_begin(&r, run->now_ns); !r.is_over;) {
 		int64_t began_ns = run->now_ns;
+		int64_t touches = run->ran[RESTORE] + run->ran[TEST] + run->ran[SAVE];
 
 		for (int64_t repeat = 0; repeat < r.slice.repeats; repeat++)
 			for (int step = r.slice.first; step < r.slice.end; step++)
 				run_step(run, step, r.slice.checkpoint_shift);
 		for (int step = r.slice.end; step < r.slice.tail_end; step++)
 			run_step(run, step, 0);
+		assert_equal(r.slice.uses_checkpoints,
+		             run->ran[RESTORE] + run->ran[TEST] + run->ran[SAVE] > touches);
 		if (run->ran[last_step] == times)
 			return false;
 		run->longest_slice_ns = max64(run->longest_slice_ns, run->now_ns - began_ns);

@@ -166,6 +166,7 @@ enum block_slot {
 	                  */
 	BLOCK_SUMS,      /* of an average */
 	BLOCK_SCRATCH,   /* of steps with loops, which go from lane to lane */
+	BLOCK_SPILL,     /* where the host is the device */
 	BLOCKS
 };
 

@@ -40,12 +40,12 @@ static struct block *block_at(const struct recent *recent)
 	return container_of(recent, struct block, recent);
 }
 
-/* Resident files stay while there is room, and a loop's scratch memory while it is often used. */
+/* Resident files stay while there is room, and working memory while it is often used. */
 static int64_t weight(const struct block *block, enum measure measure)
 {
 	if (block->key.is_resident)
 		return 0;
-	return measure == BY_COUNT ? 1 : block->key.slot == BLOCK_SCRATCH ? 0 : block->bytes;
+	return measure == BY_COUNT ? 1 : is_working_memory(block->key.slot) ? 0 : block->bytes;
 }
 
 static bool is_unused(const struct recent *recent)
@@ -139,7 +139,7 @@ bool blocks_trim(struct blocks *blocks, int64_t unused_since_ns)
 	bool more = false;
 
 	list_for_each (block, &blocks->all, struct block, node) {
-		if (block->key.slot != BLOCK_SCRATCH)
+		if (!is_working_memory(block->key.slot))
 			continue;
 		if (!block->users && block->released_ns < unused_since_ns)
 			block_free(blocks, block);

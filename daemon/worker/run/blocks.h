@@ -1,7 +1,7 @@
 /*
  * Device memory that outlives a chunk: the sums of an average, what is derived from a window or
- * filter, the scratch memory of a loop, and the copy of a resident file. All are kept for the next
- * job, and can be dropped whenever no job is using them.
+ * filter, the scratch memory of a loop, the CPU's spill, and the copy of a resident file. All are
+ * kept for the next job, and can be dropped whenever no job is using them.
  */
 #ifndef RUN_BLOCKS_H
 #define RUN_BLOCKS_H
@@ -40,6 +40,12 @@ struct blocks {
 	int64_t max_bytes;
 };
 
+/* Such a block holds nothing between jobs, and stays only while it is often used. */
+static inline bool is_working_memory(enum block_slot slot)
+{
+	return slot == BLOCK_SCRATCH || slot == BLOCK_SPILL;
+}
+
 void blocks_init(struct blocks *blocks, struct budget *budget, int64_t max_bytes);
 
 /* Takes one that is there, or NULL. */
@@ -53,7 +59,7 @@ void block_release(struct block **block);
 /* Frees unused ones until the budget has that much room. */
 void blocks_make_room(struct blocks *blocks, int64_t bytes);
 
-/* Frees loops' scratch memory that was last used before then. Returns whether any is left. */
+/* Frees working memory that was last used before then. Returns whether any is left. */
 bool blocks_trim(struct blocks *blocks, int64_t unused_since_ns);
 
 /* Frees the unused blocks that come from that plan or buffer, or all of them if `id` is 0. */

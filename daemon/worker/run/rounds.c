@@ -56,9 +56,11 @@ static void run_once(struct rounds *r, enum slice_kind kind, int first, int end)
 
 /* ---- Checkpoints ---- */
 
-static int64_t shift_to(const struct loop *loop, uint64_t saved)
+/* Of the slot that `r->saved` names. */
+static void use_slot(struct rounds *r, const struct loop *loop)
 {
-	return saved & SAVED_IN_SECOND_SLOT ? loop->checkpoint_bytes : 0;
+	r->slice.uses_checkpoints = true;
+	r->slice.checkpoint_shift = r->saved & SAVED_IN_SECOND_SLOT ? loop->checkpoint_bytes : 0;
 }
 
 /* Returns whether there is anything to restore. */
@@ -72,7 +74,7 @@ static bool restore(struct rounds *r, struct level *level, int64_t now_ns)
 	level->done = min64(r->saved >> SAVED_FLAG_BITS, count_of(r, level));
 	level->stopped = r->saved & SAVED_AT_THE_END;
 	run_once(r, SLICE_PLAIN, loop->restore, loop->body);
-	r->slice.checkpoint_shift = shift_to(loop, r->saved);
+	use_slot(r, loop);
 	return r->saved;
 }
 
@@ -96,7 +98,7 @@ static void save(struct rounds *r, const struct level *level, bool at_end)
 	r->saved = (uint64_t)level->done << SAVED_FLAG_BITS | (at_end ? SAVED_AT_THE_END : 0) |
 	           (~r->saved & SAVED_IN_SECOND_SLOT);
 	run_once(r, SLICE_SAVES, loop->save, loop->end);
-	r->slice.checkpoint_shift = shift_to(loop, r->saved);
+	use_slot(r, loop);
 }
 
 /* ---- Finding the next slice ---- */
@@ -135,8 +137,10 @@ static void end_round(struct rounds *r, const struct level *level)
 		r->slice.repeats =
 			body_steps(loop) ? min64(left, r->per_slice[level->loop] ?: 1) : left;
 	}
-	if (loop->every && (level->done + r->slice.repeats) % loop->every == 0)
+	if (loop->every && (level->done + r->slice.repeats) % loop->every == 0) {
 		r->slice.tail_end = loop->save;
+		r->slice.uses_checkpoints = true;
+	}
 }
 
 /* These return whether they have found a slice. */

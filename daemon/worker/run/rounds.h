@@ -16,6 +16,7 @@ struct slice {
 	int first, end, tail_end;
 	int64_t repeats;
 	int loop;                 /* whose whole body it repeats, or -1 */
+	bool uses_checkpoints;    /* to restore, to save, or for the loop's condition */
 	int64_t checkpoint_shift; /* bytes to add to the checkpoints' port */
 };
 

@@ -101,6 +101,12 @@ void slices_free(struct slices *slices)
 	free(slices);
 }
 
+bool slices_are_ready(struct slices *slices)
+{
+	return !slices->rounds.slice.uses_checkpoints ||
+	       supplies_await_checkpoints(slices->supplies);
+}
+
 /* A body is recorded once it has run, and a slice has come to hold enough of its rounds. */
 static void use_recording(struct body *body, const struct loop *loop, struct lane *lane,
                           struct chunk *chunk)

@@ -10,6 +10,9 @@ struct slices;
 struct slices *slices_new(struct supplies *supplies);
 void slices_free(struct slices *slices); /* allows NULL */
 
+/* Whether the next slice has all that it needs. If it never will, the supplies say why. */
+bool slices_are_ready(struct slices *slices);
+
 /* Makes the chunk the next slice, which is about to start on that lane. */
 void slices_fill_in(struct slices *slices, struct lane *lane, struct chunk *chunk);
 

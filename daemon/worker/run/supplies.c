@@ -233,18 +233,16 @@ static bool acquire_plans(struct supplies *s)
 	return (s->plans && s->plan_count == keys->fft_count) || suffer(s, backend_no_memory);
 }
 
-/* What a discrete device's earlier spills hold is on its way out. */
+/* Of a discrete device. What its earlier spills hold is on its way out. */
 static bool acquire_spill(struct supplies *s)
 {
 	struct resources *r = s->resources;
-	bool discrete = r->traits.discrete;
-	struct mapping_options options = { &r->background, discrete ? r->gauges : NULL,
-		                           discrete ? &r->host : &r->device, discrete };
-	int64_t bytes = s->variant->need.spill;
+	struct mapping_options options = { &r->background, r->gauges, &r->host, true };
+	int64_t bytes = need_on_host(&s->variant->need, &r->traits);
 
 	if (!bytes || s->memory[PORT_SPILL] || s->order->kind == ORDER_PREPARE)
 		return true;
-	if (discrete ? !budget_has_room(&r->host, bytes) : !find_room(s, bytes))
+	if (!budget_has_room(&r->host, bytes))
 		return false;
 	s->memory[PORT_SPILL] = mapping_new(&options, -1, bytes);
 	if (s->memory[PORT_SPILL])
@@ -284,7 +282,10 @@ static bool await_kernels(struct supplies *s)
 /* The memory of a port, if the device has to reach it on the host. */
 static struct mapping *to_pin(const struct supplies *s, int port)
 {
-	return is_copied(s, port) ? NULL : s->memory[port];
+	bool can_wait = s->variant->recipe->has_loops && port == s->plan->checkpoint_port &&
+	                !s->uses_checkpoints;
+
+	return is_copied(s, port) || can_wait ? NULL : s->memory[port];
 }
 
 static bool has_unpinnable_memory(struct supplies *s)
@@ -368,14 +369,23 @@ static bool await_plans(struct supplies *s)
 	return false;
 }
 
-static bool acquire_block(struct supplies *s, enum block_slot slot)
+static int64_t block_bytes(const struct supplies *s, enum block_slot slot)
 {
 	const struct recipe *recipe = s->variant->recipe;
 	const struct need *need = &s->variant->need;
+
+	if (slot == BLOCK_SCRATCH && recipe->has_loops)
+		return max64(need->scratch + need->work_area, 1);
+	if (slot == BLOCK_SPILL)
+		return need->spill - need_on_host(need, &s->resources->traits);
+	return recipe->block_bytes[slot];
+}
+
+static bool acquire_block(struct supplies *s, enum block_slot slot)
+{
+	const struct recipe *recipe = s->variant->recipe;
 	struct blocks *blocks = &s->resources->blocks;
-	int64_t bytes = slot == BLOCK_SCRATCH && recipe->has_loops
-	                        ? max64(need->scratch + need->work_area, 1)
-	                        : recipe->block_bytes[slot];
+	int64_t bytes = block_bytes(s, slot);
 
 	if (!bytes || s->blocks[slot] || s->order->kind == ORDER_PREPARE)
 		return true;
@@ -384,7 +394,7 @@ static bool acquire_block(struct supplies *s, enum block_slot slot)
 
 	if (slot == BLOCK_CONSTANTS && recipe->constant_port >= 0)
 		key.source = s->at[recipe->constant_port];
-	if (slot == BLOCK_SCRATCH)
+	if (is_working_memory(slot))
 		resources_watch_scratch(s->resources);
 	s->blocks[slot] = blocks_find(blocks, &key, s->order->uid);
 	return s->blocks[slot] ||
@@ -434,6 +444,12 @@ void supplies_order_ahead(struct supplies *s)
 
 /* ---- Running ---- */
 
+bool supplies_await_checkpoints(struct supplies *s)
+{
+	s->uses_checkpoints = true;
+	return !s->resources->traits.discrete || (!has_unpinnable_memory(s) && await_pins(s));
+}
+
 bool supplies_provide(struct supplies *s, struct lane *lane, const struct chunk *chunk, bool extra)
 {
 	struct resources *r = s->resources;
@@ -463,16 +479,20 @@ void supplies_locate(const struct supplies *s, const int64_t offsets[ALL_PORTS],
 		                 (port == PORT_SPILL ? 0 : s->at[port].offset);
 
 		chunk->ports[port] = (struct port_addresses){ 0 };
-		if (m) {
-			chunk->ports[port].host = m->host + offset;
-			chunk->ports[port].device =
-				(is_copied(s, port) ? s->copies[port]->memory : m->device) + offset;
-		}
+		if (!m)
+			continue;
+
+		char *device = is_copied(s, port) ? s->copies[port]->memory : m->device;
+
+		chunk->ports[port].host = m->host + offset;
+		chunk->ports[port].device = device ? device + offset : NULL;
 	}
 	for (int slot = 0; slot < BLOCKS; slot++)
 		if (s->blocks[slot])
 			chunk->blocks[slot] = s->blocks[slot]->memory +
 			                      (slot == BLOCK_SUMS ? offsets[PORT_SUMS] : 0);
+	if (s->blocks[BLOCK_SPILL])
+		chunk->ports[PORT_SPILL].device = chunk->blocks[BLOCK_SPILL] + offsets[PORT_SPILL];
 	if (s->blocks[BLOCK_SCRATCH])
 		chunk->work_area = chunk->blocks[BLOCK_SCRATCH] + s->variant->need.scratch;
 }

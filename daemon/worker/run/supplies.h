@@ -23,6 +23,7 @@ struct supplies {
 	int kernel_count;
 	struct block *blocks[BLOCKS];
 	struct block **copies; /* of resident files, by port; NULL if it uses none */
+	bool uses_checkpoints; /* most loops end before they save one, and never pin them */
 	bool awaits_room;      /* which is why it is the starving one */
 
 	/* Why the last call did not get what it wanted. With neither, it has only to wait. */
@@ -57,6 +58,9 @@ bool supplies_gather(struct supplies *s);
 
 /* Keeps what was set in motion going once the task has gone, for the jobs that will follow it. */
 void supplies_order_ahead(struct supplies *s);
+
+/* For a slice that reads or writes the checkpoints: whether the device can reach them yet. */
+bool supplies_await_checkpoints(struct supplies *s);
 
 /*
  * Sees to it that the lane has the memory for the chunk. One that is `extra` gets only what is to

@@ -294,11 +294,14 @@ static bool issue_chunk(struct task *task, const struct stage *stage)
 		return false;
 	}
 
-	bool started = provide(task, lane, &chunk) && fill_in(task, stage, lane, &chunk) &&
+	bool started = (!task->slices || slices_are_ready(task->slices)) &&
+	               provide(task, lane, &chunk) && fill_in(task, stage, lane, &chunk) &&
 	               start(task, lane, &chunk);
 
 	if (!started)
 		steps_destroy(&lane->own_steps);
+	if (*task->supplies.refusal)
+		end(task, OUTCOME_NO_MEMORY, task->supplies.refusal);
 	r->progressed |= started || task->supplies.setback;
 	return started;
 }
