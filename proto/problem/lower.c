@@ -42,11 +42,22 @@ static struct node along_transform(const struct lowering *l, enum node_kind kind
 
 /* ---- Ports ---- */
 
+/* Staging changes a stride that is never taken, and that must not change the order of any axes. */
+static struct array array_of(const struct fftd_description *d, enum side side)
+{
+	struct array array = description_array(d, side);
+
+	for (int i = 0; i < array.rank && !side_is_output(side); i++)
+		if (array.count[i] == 1)
+			array.stride[i] = 0;
+	return array;
+}
+
 static struct node port_node(const struct fftd_description *d, enum side side)
 {
 	return (struct node){
 		.kind = side_is_output(side) ? NODE_OUTPUT : NODE_INPUT,
-		.shape = description_array(d, side),
+		.shape = array_of(d, side),
 		.port = { .index = port_of(d, side), .is_constant = is_constant(d, side) },
 	};
 }
@@ -101,7 +112,7 @@ static struct along along_of(const struct lowering *l, int index)
 
 static void find_transformed_axes(struct lowering *l)
 {
-	struct array input = description_array(l->d, SIDE_IN);
+	struct array input = array_of(l->d, SIDE_IN);
 
 	for (uint32_t i = 0; i < l->d->rank; i++)
 		if (axis_is_transformed(&l->d->axes[i]))

@@ -75,6 +75,18 @@ def test_an_array_with_gaps_gives_the_same_bits_shared_or_not(node):
     """)
 
 
+def test_a_padded_axis_of_one_sample_gives_the_same_bits_shared_or_not(node):
+    node.start()
+    node.environment["FFTD_REPRODUCIBLE"] = "1"
+    node.run("""
+        ordinary = np.random.default_rng(0).standard_normal((1, 60)).view(complex)
+        shared = fftd.empty(ordinary.shape, complex)
+        shared[...] = ordinary
+        for call in lambda x: fftd.fft.fft(x, 67, 0), lambda x: fftd.fft.fft2(x, (67, 30)):
+            assert np.array_equal(call(ordinary), call(shared))
+    """)
+
+
 def test_a_routed_call_fails_rather_than_stay(node):
     node.environment["FFTD_REPRODUCIBLE"] = "1"
     node.run("""
