@@ -84,6 +84,8 @@ static void let_go_if_unwanted(struct built_plan *plan)
 
 void cache_release(struct built_plan *plan)
 {
+	if (shelf_of(plan) == &plan->cache->outsize)
+		plan->recent.used_ns = now_ns(); /* its job may have taken longer than it stays */
 	plan->users--;
 	let_go_if_unwanted(plan);
 }

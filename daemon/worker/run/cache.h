@@ -58,7 +58,7 @@ void cache_flush(struct cache *cache);
 /* Evicts unused plans until the budget will have that much room. */
 void cache_make_room(struct cache *cache, int64_t bytes);
 
-/* Drops idle outsize plans that no job has asked for since then. Returns whether any are left. */
+/* Drops the outsize plans that have been idle since then. Returns whether any are left. */
 bool cache_trim(struct cache *cache, int64_t unused_since_ns);
 
 /* Notes time spent on the plan. One that has earned it is tuned, on a thread of its own. */

@@ -294,10 +294,11 @@ static bool issue_chunk(struct task *task, const struct stage *stage)
 		return false;
 	}
 
-	bool started = (!task->slices || slices_are_ready(task->slices)) &&
-	               provide(task, lane, &chunk) && fill_in(task, stage, lane, &chunk) &&
+	bool ready = !task->slices || slices_are_ready(task->slices);
+	bool started = ready && provide(task, lane, &chunk) && fill_in(task, stage, lane, &chunk) &&
 	               start(task, lane, &chunk);
 
+	task->result.cold |= !ready;
 	if (!started)
 		steps_destroy(&lane->own_steps);
 	if (*task->supplies.refusal)
