@@ -224,7 +224,7 @@ static bool acquire_plans(struct supplies *s)
 	s->plans = (size_t)keys->fft_count <= ARRAY_SIZE(s->few_plans)
 	                   ? s->few_plans
 	                   : calloc(keys->fft_count, sizeof(*s->plans));
-	for (; s->plans && s->plan_count < keys->fft_count; s->plan_count++)
+	for (s->plan_count = 0; s->plans && s->plan_count < keys->fft_count; s->plan_count++)
 		if (!(s->plans[s->plan_count] =
 		              cache_acquire(cache, &keys->ffts[s->plan_count], s->order->uid)))
 			break;
