@@ -49,7 +49,7 @@ int process_wait(pid_t pid)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-/* Whether each of its threads, if any is left, is in one of these states of ps(1). */
+/* Whether each of its threads, apart from the caller, is in one of these states of ps(1). */
 static bool threads_are(pid_t pid, const char *states)
 {
 	char pattern[64];
@@ -62,7 +62,8 @@ static bool threads_are(pid_t pid, const char *states)
 		char *stat = file_read(threads.gl_pathv[i]);
 		const char *name_end = stat ? strrchr(stat, ')') : NULL;
 
-		all = !name_end || strchr(states, name_end[2]);
+		all = !name_end || strtol(stat, NULL, 10) == gettid() ||
+		      strchr(states, name_end[2]);
 		free(stat);
 	}
 	globfree(&threads);
@@ -72,6 +73,11 @@ static bool threads_are(pid_t pid, const char *states)
 bool process_is_stopped(pid_t pid)
 {
 	return threads_are(pid, "T") && !process_has_ended(pid);
+}
+
+bool process_other_threads_sleep(void)
+{
+	return threads_are(getpid(), "S");
 }
 
 bool process_has_ended(pid_t pid)

@@ -21,6 +21,8 @@ int process_wait(pid_t pid);
 /* Whether every thread of it has been stopped by a signal. */
 bool process_is_stopped(pid_t pid);
 
+bool process_other_threads_sleep(void);
+
 /* True of a zombie too. */
 bool process_has_ended(pid_t pid);
 
