@@ -63,8 +63,7 @@ Test(staging, a_forked_child_frees_its_own)
 
 	assert_ok(trial_execute(trial));
 	completed = rig_status(rig)->jobs->completed;
-	/* A thread that is still starting may hold a lock of ASan's, which the child would inherit.
-	 */
+	/* A thread that is still starting may hold a lock of ASan's for the child to inherit. */
 	eventually(process_other_threads_sleep());
 
 	pid_t child = process_fork();

@@ -28,8 +28,7 @@ struct fft_key {
 	int32_t kind, rank, threads;
 	uint16_t type;         /* the complex one */
 	uint16_t reproducible; /* 1: the same bits from every plan for this key, on this machine */
-	/* Unless 0, each of the batch is so many transforms, element by element. Only on the CPU.
-	 */
+	/* Unless 0, which it is on a GPU: each of the batch is so many, element by element. */
 	int64_t interleaved;
 };
 
@@ -42,11 +41,17 @@ static inline int64_t fft_points(const struct fft_key *key)
 	return points;
 }
 
+/* The transforms that lie side by side in each of the batch. */
+static inline int64_t fft_abreast(const struct fft_key *key)
+{
+	return key->interleaved ?: 1;
+}
+
 /* The bytes that one call reads, or writes. */
 static inline int64_t fft_bytes(const struct fft_key *key, bool written)
 {
 	int64_t points = fft_points(key), last = key->length[key->rank - 1];
-	int64_t transforms = key->batch * (key->interleaved ?: 1);
+	int64_t transforms = key->batch * fft_abreast(key);
 
 	if (key->kind == FFT_FORWARD || key->kind == FFT_INVERSE)
 		return transforms * points * type_bytes(key->type);

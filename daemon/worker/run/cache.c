@@ -105,9 +105,10 @@ void cache_drop(struct built_plan *plan)
 	let_go_if_unwanted(plan);
 }
 
-static bool drop_one(struct recency *shelf, bool (*may_go)(const struct recent *))
+static bool drop_one(struct recency *shelf, enum measure measure,
+                     bool (*may_go)(const struct recent *))
 {
-	struct recent *victim = recency_victim(shelf, BY_COUNT, may_go);
+	struct recent *victim = recency_victim(shelf, measure, may_go);
 
 	if (victim)
 		cache_drop(plan_at(victim));
@@ -116,19 +117,17 @@ static bool drop_one(struct recency *shelf, bool (*may_go)(const struct recent *
 
 void cache_flush(struct cache *cache)
 {
-	while (drop_one(&cache->outsize, NULL) || drop_one(&cache->recency, NULL))
+	while (drop_one(&cache->outsize, BY_COUNT, NULL) ||
+	       drop_one(&cache->recency, BY_COUNT, NULL))
 		continue;
 }
 
 static bool evict(struct cache *cache, enum measure measure, bool (*may_go)(const struct recent *))
 {
-	struct recent *victim = recency_victim(&cache->recency, measure, may_go);
+	bool dropped = drop_one(&cache->recency, measure, may_go);
 
-	if (victim) {
-		cache->counts->evictions++;
-		cache_drop(plan_at(victim));
-	}
-	return victim;
+	cache->counts->evictions += dropped;
+	return dropped;
 }
 
 static void evict_past_limits(struct cache *cache)
@@ -138,7 +137,7 @@ static void evict_past_limits(struct cache *cache)
 	while (cache->recency.holds[BY_COUNT] > cache->max_plans)
 		evict(cache, BY_COUNT, NULL);
 	while (cache->outsize.holds[BY_COUNT] > MAX_OUTSIZE_PLANS)
-		drop_one(&cache->outsize, NULL);
+		drop_one(&cache->outsize, BY_COUNT, NULL);
 }
 
 static bool is_idle(const struct recent *recent)
@@ -149,7 +148,7 @@ static bool is_idle(const struct recent *recent)
 void cache_make_room(struct cache *cache, int64_t bytes)
 {
 	while (!budget_has_room(cache->budget, bytes - cache->budget->leaving) &&
-	       (drop_one(&cache->outsize, is_idle) || evict(cache, BY_BYTES, is_idle)))
+	       (drop_one(&cache->outsize, BY_COUNT, is_idle) || evict(cache, BY_BYTES, is_idle)))
 		continue;
 }
 

@@ -18,8 +18,7 @@ struct cache {
 	int64_t max_plans, max_bytes;
 	void *tree; /* tsearch(3), by key */
 	struct recency recency;
-	/* Plans larger than all of the cache, which stay only for as long as scratch memory does.
-	 */
+	/* Plans larger than the whole cache, which stay only as long as scratch memory does. */
 	struct recency outsize;
 };
 

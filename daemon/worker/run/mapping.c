@@ -97,8 +97,6 @@ static void unmapped(struct operation *operation)
 {
 	struct mapping *mapping = mapping_of(operation);
 
-	if (mapping->options.budget)
-		mapping->options.budget->leaving -= mapping->bytes;
 	count(mapping, -1);
 	free(mapping);
 }
@@ -111,8 +109,6 @@ static void let_go_if_unwanted(struct mapping *mapping)
 		if (mapping->references <= (pinning->in_advance ? 0 : mapping->buffers))
 			operation_withdraw(pinning);
 	} else if (!mapping->references) {
-		if (mapping->options.budget)
-			mapping->options.budget->leaving += mapping->bytes;
 		add_operation(mapping,
 		              (struct operation){ unmap, unmapped, mapping->uid, .frees = true });
 	}

@@ -400,7 +400,7 @@ static void add_real_axis(struct instant *t, struct axis axis, struct place in, 
 static void lay_out(struct instant *t)
 {
 	const struct fft_key *key = &t->key;
-	int64_t length = key->length[key->rank - 1], inner = key->interleaved ?: 1;
+	int64_t length = key->length[key->rank - 1], inner = fft_abreast(key);
 	bool is_real = key->kind >= FFT_REAL_TO_COMPLEX, to_real = key->kind == FFT_COMPLEX_TO_REAL;
 	struct axis last = { key->batch * (fft_points(key) / length), is_real ? length / 2 : length,
 		             inner };
