@@ -144,3 +144,19 @@ void carousel_cancel(struct carousel *carousel)
 	assert_ok(fftd_cancel(carousel->client, carousel->job));
 	assert_status(carousel_wait(carousel), FFTD_E_CANCELLED);
 }
+
+int64_t carousel_run_for(struct carousel *carousel, int32_t time_ms)
+{
+	assert_status(fftd_wait(carousel->client, carousel->job, time_ms), FFTD_E_TIMEOUT);
+	return carousel_progress(carousel);
+}
+
+int64_t carousel_run_past(struct carousel *carousel, int64_t rounds)
+{
+	int64_t least = carousel_progress(carousel), give_up_ns = now_ns() + PATIENCE;
+
+	for (int64_t done; (done = carousel_run_for(carousel, 1)) <= rounds;
+	     least = min64(least, done))
+		cr_assert(now_ns() < give_up_ns, "the loop is stuck at round %" PRId64, done);
+	return least;
+}

@@ -52,4 +52,11 @@ void carousel_run(struct carousel *carousel, int64_t rounds);
 void carousel_start_endless(struct carousel *carousel);
 void carousel_cancel(struct carousel *carousel);
 
+/*
+ * These let libfftd work, which is also how it finds a new fftd. The job must not end meanwhile.
+ * The first returns its progress, and the second the least progress that was seen on the way.
+ */
+int64_t carousel_run_for(struct carousel *carousel, int32_t time_ms);
+int64_t carousel_run_past(struct carousel *carousel, int64_t rounds);
+
 #endif

@@ -18,23 +18,6 @@ enum {
 	SAVING_MS = 2500,
 };
 
-/* Lets libfftd work, which is also how it finds a new fftd. */
-static int64_t run_for(struct carousel *carousel, int32_t time_ms)
-{
-	assert_status(fftd_wait(carousel->client, carousel->job, time_ms), FFTD_E_TIMEOUT);
-	return carousel_progress(carousel);
-}
-
-/* Returns the least progress that was seen on the way. */
-static int64_t run_past(struct carousel *carousel, int64_t rounds)
-{
-	int64_t least = carousel_progress(carousel), give_up_ns = now_ns() + PATIENCE;
-
-	for (int64_t done; (done = run_for(carousel, 1)) <= rounds; least = min64(least, done))
-		cr_assert(now_ns() < give_up_ns, "the loop is stuck at round %" PRId64, done);
-	return least;
-}
-
 Test(loops, an_endless_one_can_be_cancelled_or_given_a_deadline)
 {
 	struct rig *rig = rig_start(NULL);
@@ -69,7 +52,7 @@ Test(loops, endless_ones_take_turns_and_hold_up_no_other_job)
 	carousel_run(brief, 3);
 	assert_right(rig->client, describe("c2c [64] 4096"), NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
-		run_past(all[i], 0);
+		carousel_run_past(all[i], 0);
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
 		carousel_cancel(all[i]);
 		carousel_free(all[i]);
@@ -175,7 +158,7 @@ Test(loops, a_users_programs_keep_within_device_bytes_by_taking_turns)
 	assert_fails(carousel_wait(huge), FFTD_E_NO_MEMORY, "[limits] device_bytes allows");
 	carousel_start_endless(first);
 	assert_ok(carousel_submit(second, 2));
-	run_past(first, carousel_progress(first) + 20);
+	carousel_run_past(first, carousel_progress(first) + 20);
 	assert_right(rig->client, describe("c2c [64] 4096"), NULL);
 	assert_equal(carousel_progress(second), 0);
 	carousel_cancel(first);
@@ -258,12 +241,12 @@ Test(faults_loops, one_never_starts_over)
 
 	carousel_start_endless(carousel);
 
-	int64_t safe = run_for(carousel, 100);
+	int64_t safe = carousel_run_for(carousel, 100);
 
-	run_for(carousel, SAVING_MS);
+	carousel_run_for(carousel, SAVING_MS);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
 		faults[i](rig);
-		cr_assert_geq(run_past(carousel, carousel_progress(carousel)), safe,
+		cr_assert_geq(carousel_run_past(carousel, carousel_progress(carousel)), safe,
 		              "fault %zu took it back to the start", i);
 	}
 	carousel_cancel(carousel);
@@ -278,11 +261,11 @@ Test(faults_loops, one_that_advances_is_not_blamed_for_lost_workers)
 
 	carousel_start_endless(carousel);
 	for (int kills = 0; kills < 6; kills++) {
-		run_past(carousel, carousel_progress(carousel));
-		run_for(carousel, kills == 3 ? SAVING_MS : 1);
+		carousel_run_past(carousel, carousel_progress(carousel));
+		carousel_run_for(carousel, kills == 3 ? SAVING_MS : 1);
 		rig_kill_worker(rig);
 	}
-	run_past(carousel, carousel_progress(carousel));
+	carousel_run_past(carousel, carousel_progress(carousel));
 	assert_equal(rig_status(rig)->jobs->replayed, 6);
 	carousel_cancel(carousel);
 	carousel_free(carousel);
@@ -301,7 +284,7 @@ Test(faults_loops, an_endless_one_makes_way_for_the_trial_of_a_culprit)
 	drill_start(rig, DRILL(POISON, .length = 100));
 	assert_ok(trial_submit(culprit));
 	assert_fails(trial_wait(culprit), FFTD_E_FAILED, "ended 5");
-	run_past(carousel, carousel_progress(carousel));
+	carousel_run_past(carousel, carousel_progress(carousel));
 	assert_right(rig->client, describe("c2c 64"), NULL);
 	carousel_cancel(carousel);
 	carousel_free(carousel);
@@ -317,13 +300,13 @@ Test(faults_loops, one_ends_right_after_a_lost_worker_and_a_lost_fftd)
 
 	carousel_start_endless(carousel);
 
-	int64_t rounds = 4 * run_for(carousel, 1000);
+	int64_t rounds = 4 * carousel_run_for(carousel, 1000);
 
 	carousel_cancel(carousel);
 	assert_ok(carousel_submit(carousel, rounds));
-	run_past(carousel, rounds / 2);
+	carousel_run_past(carousel, rounds / 2);
 	rig_kill_worker(rig);
-	run_past(carousel, rounds * 3 / 4);
+	carousel_run_past(carousel, rounds * 3 / 4);
 	kill_daemon(rig);
 	carousel_check(carousel);
 	carousel_free(carousel);
@@ -345,14 +328,15 @@ Test(long_loops, twenty_seconds_of_rounds_end_right_and_lose_little_to_each_faul
 
 	carousel_start_endless(carousel);
 
-	int64_t before = run_for(carousel, 200), per_second = run_for(carousel, 1000) - before;
+	int64_t before = carousel_run_for(carousel, 200),
+		per_second = carousel_run_for(carousel, 1000) - before;
 
 	carousel_cancel(carousel);
 	assert_ok(carousel_submit(carousel, 20 * per_second));
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
 		int64_t start_ns = now_ns(), start = carousel_progress(carousel);
 
-		run_past(carousel, start + per_second * 18 / 10);
+		carousel_run_past(carousel, start + per_second * 18 / 10);
 		before = carousel_progress(carousel);
 
 		/* The pace changes with the machine's load, and checkpoints go by the clock. */
@@ -360,7 +344,8 @@ Test(long_loops, twenty_seconds_of_rounds_end_right_and_lose_little_to_each_faul
 
 		faults[i](rig);
 
-		double lost_s = round_s * (before - run_past(carousel, before + per_second / 10));
+		double lost_s =
+			round_s * (before - carousel_run_past(carousel, before + per_second / 10));
 
 		fprintf(stderr, "fault %zu cost %.2f s of rounds\n", i, lost_s);
 		cr_assert_leq(lost_s, 2);
@@ -381,10 +366,10 @@ Test(faults_loops, one_leaves_a_suspended_gpu_for_the_cpu_and_comes_back)
 	carousel_start_endless(carousel);
 	assert_equal(rig_find_worker(rig, "cpu", "active")->buffers->count, 0);
 	administer(rig, SUSPEND);
-	run_past(carousel, carousel_progress(carousel));
+	carousel_run_past(carousel, carousel_progress(carousel));
 	administer(rig, RESUME);
 	eventually(rig_find_worker(rig, "cuda", "active")->buffers->count > 0);
-	run_past(carousel, carousel_progress(carousel));
+	carousel_run_past(carousel, carousel_progress(carousel));
 	carousel_cancel(carousel);
 	carousel_free(carousel);
 	rig_stop(rig);

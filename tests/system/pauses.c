@@ -20,14 +20,6 @@ static void pause_past_the_deadline(struct rig *rig, pid_t stopped_worker)
 	rig_signal_worker(stopped_worker, SIGCONT);
 }
 
-/* The start of each pause counts, so a slice that spanned several would rightly be overdue. */
-static void await_next_slice(struct carousel *loop)
-{
-	int64_t done = carousel_progress(loop);
-
-	eventually(carousel_progress(loop) > done);
-}
-
 Test(faults_pauses, ten_of_them_cost_no_worker_and_no_job_and_a_hang_is_still_found)
 {
 	struct rig *rig = drill_rig_with_deadline(false);
@@ -51,8 +43,10 @@ Test(faults_pauses, ten_of_them_cost_no_worker_and_no_job_and_a_hang_is_still_fo
 			carousel_start_endless(loop);
 			loops++;
 		}
+		/* The start of each pause counts, so a slice that spanned several would be overdue.
+		 */
 		if (loops)
-			await_next_slice(loop);
+			carousel_run_past(loop, carousel_progress(loop));
 	}
 	assert_equal(rig_worker(rig), worker);
 	assert_equal(rig_status(rig)->recoveries, 0);
