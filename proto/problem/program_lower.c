@@ -272,8 +272,11 @@ struct signature *program_signature(const struct program *program)
 		*signature = (struct signature){ .work = graph_work(&l->graph),
 			                         .loop_count = reader->loop_count,
 			                         .port_count = ports };
-		for (int i = 0; i < reader->loop_count; i++)
+		for (int i = 0; i < reader->loop_count; i++) {
 			signature->loops[i] = cost_of(l, &reader->loops[i]);
+			signature->has_until |=
+				reader->graph.nodes[reader->loops[i].end].loop.has_until;
+		}
 		set_ports(signature, l);
 	}
 	lowering_free(l);

@@ -43,6 +43,7 @@ struct signature {
 	int64_t work;        /* arithmetic operations, roughly; see graph_work() */
 	uint32_t batch_axes; /* a bit for each axis along which a job is so many smaller jobs */
 	bool can_overwrite;  /* PORT_OUT may lie right over PORT_IN */
+	bool has_until;      /* a loop has a condition, which is kept among the checkpoints */
 	int loop_count;
 	struct loop_cost {
 		int parent;   /* the loop that it is in, or -1 */

@@ -1,9 +1,11 @@
 /* New memory gets its pages before a result is written to it, and no more of them than it needs. */
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/support/carousel.h"
 #include "tests/support/rig.h"
 
 SUITE(pages);
@@ -97,5 +99,45 @@ Test(pages, a_large_buffer_has_no_holes_however_many_threads_allocate_it)
 		close(fd);
 		fftd_disconnect(client);
 	}
+	rig_stop(rig);
+}
+
+/* The bytes that have pages, of the largest buffer that this process has open. */
+static int64_t filled_bytes_of_largest_buffer(int64_t *bytes)
+{
+	struct stat largest = { 0 }, file;
+	glob_t found;
+
+	cr_assert_eq(glob("/proc/self/fd/*", 0, NULL, &found), 0);
+	for (char **path = found.gl_pathv; *path; path++) {
+		char target[64] = "";
+
+		if (readlink(*path, target, sizeof(target) - 1) > 0 &&
+		    strstr(target, "fftd-buffer") && stat(*path, &file) == 0 &&
+		    file.st_size > largest.st_size)
+			largest = file;
+	}
+	globfree(&found);
+	*bytes = largest.st_size;
+	return largest.st_blocks * 512;
+}
+
+/* Pages that a worker made would count against fftd's memory. */
+Test(pages, checkpoints_have_theirs_from_the_client_by_the_time_a_job_is_submitted)
+{
+	struct rig *rig = rig_start(NULL);
+	struct carousel *carousel = carousel_new(rig->client, 256 * KIB, FFTD_BACKEND_AUTO);
+	pid_t worker = rig_stall_worker(rig);
+	int64_t bytes;
+
+	assert_ok(carousel_submit(carousel, 2));
+
+	int64_t filled = filled_bytes_of_largest_buffer(&bytes);
+
+	cr_assert_geq(bytes, 2 * carousel->points * (int64_t)sizeof(*carousel->start));
+	cr_assert_geq(filled, bytes);
+	rig_signal_worker(worker, SIGCONT);
+	carousel_check(carousel);
+	carousel_free(carousel);
 	rig_stop(rig);
 }

@@ -61,7 +61,7 @@ struct job {
 	bool started, finished;
 	bool attended; /* a thread waits for this very job, and will do its copying */
 	bool copying;
-	bool faulted_in; /* its outputs have their pages, or will do without */
+	bool faulted_in; /* its outputs and checkpoints have their pages, or will do without */
 	int losses;
 	struct error error;
 

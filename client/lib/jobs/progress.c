@@ -287,8 +287,10 @@ bool job_step(struct job *job)
 
 bool job_is_over(const struct job *job)
 {
+	if (job->copying)
+		return false;
 	if (job->error.status)
-		return !job->copying && !job->counts[PIECE_SENT] && !job->counts[PIECE_LOST];
+		return !job->counts[PIECE_SENT] && !job->counts[PIECE_LOST];
 	return job->counts[PIECE_OVER] == job->route->pieces;
 }
 

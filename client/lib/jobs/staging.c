@@ -39,14 +39,21 @@ static bool is_refused(struct job *job, struct buffer *staging, struct error *er
 	return status == FFTD_E_LIMIT;
 }
 
-static enum fftd_status fill(struct job *job, const struct buffer *staging, struct error *error)
+/* Fails the job if that cannot be done. */
+static bool fill(struct job *job, struct buffer *staging)
 {
+	struct error error;
+
+	if (!staging || staging->is_filled)
+		return true;
 	unlock_for(job);
 
-	enum fftd_status status = buffer_fill(staging, job->memory->copier, error);
+	bool filled = !buffer_fill(staging, job->memory->copier, &error);
 
 	relock_for(job);
-	return status;
+	if (!filled)
+		job_fail(job, &error);
+	return filled;
 }
 
 static struct buffer *allocate(struct job *job, int64_t bytes)
@@ -54,21 +61,32 @@ static struct buffer *allocate(struct job *job, int64_t bytes)
 	struct error error;
 	struct buffer *staging = buffer_new(pool_size_for(bytes), &error);
 
-	if (staging && !is_refused(job, staging, &error) && !fill(job, staging, &error))
+	if (staging && !is_refused(job, staging, &error))
 		return staging;
 	buffer_unref(staging);
 	job_fail(job, &error);
 	return NULL;
 }
 
+/* No checkpoint is due in a job's first second, so their pages can come while it runs. */
+static bool can_be_filled_late(const struct job *job, int port)
+{
+	const struct signature *signature = job->plan->signature;
+
+	return signature->ports[port].is_checkpoint && !signature->has_until && !job->faulted_in;
+}
+
 void staging_provide(struct job *job, int port)
 {
 	const struct route_port *last = &job->route->ports[job->port_count - 1]; /* checkpoints */
 	int64_t bytes = job->route->ports[port].buffer_bytes;
+	struct buffer *staging = pool_take(&job->memory->pool, bytes) ?: allocate(job, bytes);
 
-	job->ports[port].staging = pool_take(&job->memory->pool, bytes) ?: allocate(job, bytes);
-	if (job->plan->signature->loop_count && port == last->home && job->ports[port].staging)
-		rounds_begin(&job->rounds, job->ports[port].staging->memory + last->offset);
+	job->ports[port].staging = staging;
+	if (!staging || (!can_be_filled_late(job, port) && !fill(job, staging)))
+		return;
+	if (job->plan->signature->loop_count && port == last->home)
+		rounds_begin(&job->rounds, staging->memory + last->offset);
 }
 
 /* An output that is mostly gaps may never need most of its pages. */
@@ -83,7 +101,7 @@ static bool is_worth_faulting_in(const struct job *job, int index)
 void staging_fault_in(struct job *job)
 {
 	job->faulted_in = true;
-	for (int i = 0; i < job->port_count; i++) {
+	for (int i = 0; i < job->port_count && fill(job, job->ports[i].staging); i++) {
 		if (!is_worth_faulting_in(job, i))
 			continue;
 		unlock_for(job);

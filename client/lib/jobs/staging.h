@@ -7,7 +7,10 @@
 /* Gives that port a buffer, or fails the job. All of these let go of the lock meanwhile. */
 void staging_provide(struct job *job, int port);
 
-/* Gives pages to outputs in new memory. A piece alone has too few to keep the threads busy. */
+/*
+ * For a job that is on its way: gives pages to its checkpoints, and to outputs in new memory. A
+ * piece alone has too few to keep the threads busy.
+ */
 void staging_fault_in(struct job *job);
 
 /* Copies a piece's staged inputs in, or its staged outputs out. */

@@ -60,12 +60,12 @@ struct buffer *buffer_new(uint64_t bytes, struct error *error)
 	return NULL;
 }
 
-enum fftd_status buffer_fill(const struct buffer *buffer, struct copier *copier,
-                             struct error *error)
+enum fftd_status buffer_fill(struct buffer *buffer, struct copier *copier, struct error *error)
 {
 	int result = pages_allocate(copier, buffer->remote.fd, buffer->bytes);
 
-	if (result == 0)
+	buffer->is_filled = result == 0;
+	if (buffer->is_filled)
 		return FFTD_OK;
 	explain_allocation(error, buffer->bytes, -result);
 	return error->status;

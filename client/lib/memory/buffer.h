@@ -18,6 +18,7 @@ struct buffer {
 	int references;
 	int owners;          /* calls of fftd_alloc() and fftd_import() not yet undone */
 	bool unsafe;         /* a lost worker may still write it */
+	bool is_filled;      /* by buffer_fill() */
 	struct table *table; /* that lists it by its address, or NULL */
 	struct list node;    /* among the idle staging buffers */
 	int64_t idle_since_ns;
@@ -29,8 +30,7 @@ struct buffer {
  */
 struct buffer *buffer_new(uint64_t bytes, struct error *error);
 struct buffer *buffer_import(int fd, struct error *error);
-enum fftd_status buffer_fill(const struct buffer *buffer, struct copier *copier,
-                             struct error *error);
+enum fftd_status buffer_fill(struct buffer *buffer, struct copier *copier, struct error *error);
 
 /* Takes over the reference. NULL if memory ran out. */
 struct buffer *buffer_of_resident(struct resident *resident);

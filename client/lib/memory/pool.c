@@ -48,7 +48,7 @@ void pool_give_back(struct pool *pool, struct buffer *buffer, int of_job)
 {
 	int64_t bytes = 0, count = 0;
 
-	if (buffer->unsafe || buffer->remote.refusal.status) {
+	if (!buffer->is_filled || buffer->unsafe || buffer->remote.refusal.status) {
 		buffer_unref(buffer);
 		return;
 	}
