@@ -74,7 +74,8 @@ struct result {
 	bool wrote; /* some of the output may have been written */
 	bool over_user_limit;           /* is why it has no memory */
 	int64_t running_ns, compute_ns; /* of a job that is done: awake, from its first chunk */
-	int64_t device_bytes;           /* that it had been promised */
+	/* Its slot's gauges. Reading those would take their cache line from the worker. */
+	int64_t busy_ns, device_bytes;
 	char cause[88];
 };
 

@@ -35,6 +35,12 @@ static inline int64_t awake_ns(const struct awake_clock *clock)
 	return awake_clock_read(clock).awake_ns;
 }
 
+/* For the process that winds it, and a time since it last did. */
+static inline int64_t awake_clock_at(const struct awake_clock *clock, int64_t now_ns)
+{
+	return min64(now_ns - clock->behind_ns, clock->stops_at_ns);
+}
+
 /* A zeroed clock starts at 0. */
 static inline void awake_clock_wind(struct awake_clock *clock)
 {

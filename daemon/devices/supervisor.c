@@ -208,7 +208,7 @@ static bool read_results(struct worker *worker)
 
 		any = true;
 		result.cause[sizeof(result.cause) - 1] = '\0';
-		worker_hear(worker);
+		worker_hear(worker, awake_clock_read(&worker->board->clock));
 		worker->ran_ns += assignment.job ? result.running_ns : 0;
 		if (assignment.kind == ORDER_JOB)
 			worker->supervisor->handler->answered(worker, assignment.job, &result);

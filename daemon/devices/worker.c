@@ -161,10 +161,11 @@ static uint16_t next_slot(const struct worker *worker)
 	return worker->free_slots[worker->free_count - 1];
 }
 
-static uint16_t give(struct worker *worker, struct order order, struct assignment assignment)
+/* Returns when it did so. The clock is read last, since a caller may be waiting for the order. */
+static struct moment give(struct worker *worker, struct order order, struct assignment assignment)
 {
-	if (worker_is_idle(worker))
-		worker_hear(worker);
+	bool was_idle = worker_is_idle(worker);
+
 	order.slot = next_slot(worker);
 	if (order.kind != ORDER_JOB && order.kind != ORDER_PREPARE)
 		order.uid = NO_USER;
@@ -183,14 +184,19 @@ static uint16_t give(struct worker *worker, struct order order, struct assignmen
 	if (ring_push(&worker->orders, &order, (char *)&order.at[ports] - (char *)&order))
 		link_send(&worker->link, NULL, -1);
 	worker->stirred(worker);
-	return order.slot;
+
+	struct moment moment = awake_clock_read(&worker->board->clock);
+
+	if (was_idle)
+		worker_hear(worker, moment);
+	return moment;
 }
 
-static int64_t take_busy_ns(struct worker *worker, uint16_t slot)
+static int64_t take_busy_ns(struct worker *worker, uint16_t slot, const struct result *result)
 {
 	int64_t before_ns = worker->busy_taken_ns[slot];
 
-	worker->busy_taken_ns[slot] = worker->board->slots[slot].busy_ns;
+	worker->busy_taken_ns[slot] = result ? result->busy_ns : worker->board->slots[slot].busy_ns;
 	return worker->busy_taken_ns[slot] - before_ns;
 }
 
@@ -211,7 +217,7 @@ struct assignment worker_take_back(struct worker *worker, uint16_t slot)
 	worker->free_slots[worker->free_count++] = slot;
 	worker->pending[assignment.kind]--;
 	if (!assignment.job)
-		take_busy_ns(worker, slot);
+		take_busy_ns(worker, slot, NULL);
 	if (assignment.job) {
 		worker_take_advance(worker, assignment.job);
 		assignment.job->worker = NULL;
@@ -263,9 +269,9 @@ bool worker_run(struct worker *worker, struct job *job, bool may_decline, bool p
 	}
 	job->worker = worker;
 	job->ahead = worker->pending[ORDER_JOB];
-	job->slot = give(worker, order, (struct assignment){ .job = job });
+	job->slot = next_slot(worker);
 
-	struct moment given = awake_clock_read(&worker->board->clock);
+	struct moment given = give(worker, order, (struct assignment){ .job = job });
 
 	job->started_ns = given.now_ns;
 	job->given_ns = given.awake_ns;
@@ -363,7 +369,8 @@ struct job_progress worker_progress(const struct worker *worker, const struct jo
 		                      rounds };
 }
 
-int64_t worker_take_busy_ns(struct worker *worker, const struct job *job)
+int64_t worker_take_busy_ns(struct worker *worker, const struct job *job,
+                            const struct result *result)
 {
-	return take_busy_ns(worker, job->slot);
+	return take_busy_ns(worker, job->slot, result);
 }

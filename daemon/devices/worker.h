@@ -98,10 +98,8 @@ static inline bool worker_is_idle(const struct worker *worker)
 	return worker->free_count == RING_SLOTS;
 }
 
-static inline void worker_hear(struct worker *worker)
+static inline void worker_hear(struct worker *worker, struct moment moment)
 {
-	struct moment moment = awake_clock_read(&worker->board->clock);
-
 	worker->heard_ns = moment.now_ns;
 	worker->awaited_ns = moment.awake_ns;
 }
@@ -131,9 +129,10 @@ struct job_progress worker_progress(const struct worker *worker, const struct jo
 
 /*
  * The job's part of the device's busy time, since this was last asked. It must be asked once more
- * when the job is answered or orphaned, before the worker gets another.
+ * when the job is answered or orphaned, before the worker gets another. `result` may be NULL.
  */
-int64_t worker_take_busy_ns(struct worker *worker, const struct job *job);
+int64_t worker_take_busy_ns(struct worker *worker, const struct job *job,
+                            const struct result *result);
 
 void worker_drill(struct worker *worker, const Wire__Drill *drill);
 void worker_forget_buffer(struct worker *worker, const struct buffer *buffer);

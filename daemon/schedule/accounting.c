@@ -10,7 +10,7 @@ static void book(struct job *job, const struct worker *worker, const struct usag
 void accounting_add_time(struct job *job, struct worker *worker)
 {
 	book(job, worker,
-	     &(struct usage){ .busy_ns = worker_take_busy_ns(worker, job),
+	     &(struct usage){ .busy_ns = worker_take_busy_ns(worker, job, NULL),
 	                      .peak_device_bytes = worker_progress(worker, job).device_bytes });
 }
 
@@ -22,7 +22,7 @@ void accounting_add_result(struct job *job, struct worker *worker, const struct 
 	     &(struct usage){ .jobs = is_done,
 	                      .bytes_in = is_done ? job->plan->bytes_in : 0,
 	                      .bytes_out = is_done ? job->plan->bytes_out : 0,
-	                      .busy_ns = worker_take_busy_ns(worker, job),
+	                      .busy_ns = worker_take_busy_ns(worker, job, result),
 	                      .peak_device_bytes = result->device_bytes });
 }
 

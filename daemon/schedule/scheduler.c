@@ -56,19 +56,12 @@ static void enqueue(struct job *job, struct device *device, int64_t now_ns)
 		list_append(&device->queue, &job->queue_node);
 }
 
-/* Every job ends here, once, and only when no worker can still write its output. */
-static void end(struct scheduler *scheduler, struct job *job, const struct error *error)
+/* Every job comes here, once, and only when no worker can still write its output. */
+static void release(struct scheduler *scheduler, struct job *job)
 {
 	struct submitter *submitter = job->submitter;
-	struct job_counts *counts = &scheduler->jobs;
-	bool cancelled = error && error->status == FFTD_E_CANCELLED;
 
-	if (error && error->status == FFTD_E_NO_MEMORY)
-		record_refusal(job->charge.quota->record,
-		               job->over_user_limit ? LIMIT_DEVICE_BYTES : LIMIT_MEMORY);
-	submitter->handler->job_ended(job, error);
-	*(cancelled ? &counts->cancelled : error ? &counts->failed : &counts->completed) += 1;
-	counts->unfinished--;
+	scheduler->jobs.unfinished--;
 	dequeue(job);
 	events_settle(&scheduler->devices->supervisor->events, job->event);
 	admission_release(job, now_ns());
@@ -76,6 +69,19 @@ static void end(struct scheduler *scheduler, struct job *job, const struct error
 	job_free(job);
 	if (!submitter->job_count)
 		submitter->handler->drained(submitter);
+}
+
+/* For a job that has not succeeded. */
+static void end(struct scheduler *scheduler, struct job *job, const struct error *error)
+{
+	struct job_counts *counts = &scheduler->jobs;
+
+	if (error->status == FFTD_E_NO_MEMORY)
+		record_refusal(job->charge.quota->record,
+		               job->over_user_limit ? LIMIT_DEVICE_BYTES : LIMIT_MEMORY);
+	job->submitter->handler->job_ended(job, error);
+	*(error->status == FFTD_E_CANCELLED ? &counts->cancelled : &counts->failed) += 1;
+	release(scheduler, job);
 }
 
 static void end_unwanted(struct scheduler *scheduler, struct job *job)
@@ -159,7 +165,7 @@ void scheduler_submit(struct scheduler *scheduler, struct submitter *submitter, 
 {
 	job->serial = ++scheduler->jobs.submitted;
 	scheduler->jobs.unfinished++;
-	job->submitted_ns = awake_ns(&scheduler->devices->supervisor->clock);
+	job->submitted_ns = awake_clock_at(&scheduler->devices->supervisor->clock, job->arrived_ns);
 	if (job->deadline_ns != NEVER)
 		list_append(&scheduler->jobs_with_deadlines, &job->deadline_node);
 	admission_add(submitter, job);
@@ -379,7 +385,8 @@ static void succeed(struct scheduler *scheduler, struct job *job, struct worker 
 	timings_record(&scheduler->timings[device->kind], worker->heard_ns - job->arrived_ns,
 	               result->running_ns, result->compute_ns);
 	device->wanted_ns = worker->heard_ns;
-	end(scheduler, job, NULL);
+	scheduler->jobs.completed++;
+	release(scheduler, job);
 }
 
 void scheduler_take_result(struct scheduler *scheduler, struct job *job, struct worker *worker,
@@ -389,12 +396,14 @@ void scheduler_take_result(struct scheduler *scheduler, struct job *job, struct 
 	bool no_memory = result->outcome == OUTCOME_NO_MEMORY;
 	struct error error;
 
+	if (result->outcome == OUTCOME_DONE) /* its caller need not wait for the bookkeeping */
+		job->submitter->handler->job_ended(job, NULL);
+	else
+		note_advance(job);
 	if (worker->kind == DEVICE_GPU)
 		pins_let_go(pins_of(job), job);
 	accounting_add_result(job, worker, result);
 	charge_result(job, worker, result);
-	if (result->outcome != OUTCOME_DONE)
-		note_advance(job);
 	if (result->outcome == OUTCOME_DONE) {
 		succeed(scheduler, job, worker, result);
 	} else if (result->wrote && (job->flags & FFTD_OVERWRITE)) {

@@ -56,6 +56,7 @@ static void end(struct task *task, enum outcome outcome, const char *cause)
 	task->ended = true;
 	result->outcome = outcome;
 	result->over_user_limit = task->supplies.over_user_limit;
+	result->busy_ns = supplies_gauges(&task->supplies)->busy_ns;
 	result->device_bytes = supplies_gauges(&task->supplies)->device_bytes;
 	if (task->began_ns)
 		result->running_ns = result->compute_ns =
