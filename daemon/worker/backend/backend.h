@@ -46,6 +46,7 @@ struct operands {
 	int64_t turn;
 	bool timed;       /* backend_compute_ns() will be asked about the chunk */
 	bool undisturbed; /* the background is idle until the step is launched */
+	bool is_lone;     /* the chunk is short, and has no other to share the link with */
 };
 
 enum fftd_status backend_open(const Control__Setup *setup, int wake_fd, struct gauges *gauges,

@@ -163,6 +163,7 @@ static int launch(const struct lane *lane, const struct chunk *chunk, const stru
 		.turn = chunk->turn,
 		.timed = chunk->timed,
 		.undisturbed = chunk->undisturbed,
+		.is_lone = chunk->is_lone,
 	};
 
 	if (step->kind == STEP_KERNEL) {

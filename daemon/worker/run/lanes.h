@@ -33,6 +33,7 @@ struct chunk {
 	int64_t turn;
 	bool timed;
 	bool undisturbed; /* by the background thread */
+	bool is_lone;     /* as in struct operands */
 };
 
 struct lane {

@@ -5,6 +5,9 @@
 
 #include "daemon/worker/run/fault.h"
 
+/* Jobs that follow a longer chunk would lose more by sharing the link than it saves. */
+#define MAX_LONE_BYTES (16 * MIB)
+
 enum {
 	MAX_REBUILDS = 2,
 	TIMING_INTERVAL = 16,
@@ -267,6 +270,12 @@ static bool fill_in(struct task *task, const struct stage *stage, struct lane *l
 	return provide(task, lane, chunk);
 }
 
+static bool is_lone(const struct resources *r, const struct stage *stage)
+{
+	return stage->cuts.chunks == 1 && stage->cuts.chunk_bytes <= MAX_LONE_BYTES &&
+	       list_empty(&r->lanes.busy);
+}
+
 static bool issue_chunk(struct task *task, const struct stage *stage)
 {
 	struct resources *r = resources_of(task);
@@ -283,7 +292,8 @@ static bool issue_chunk(struct task *task, const struct stage *stage)
 		               .turns = stage->takes_turns ? &task->turns : NULL,
 		               .turn = task->next_chunk,
 		               .timed = task->timed,
-		               .undisturbed = !r->background.unfinished };
+		               .undisturbed = !r->background.unfinished,
+		               .is_lone = is_lone(r, stage) };
 	struct lane *lane = lanes_find(&r->lanes, recipe_of(task)->express, &chunk, r->now_ns);
 
 	if (!lane)

@@ -1,7 +1,7 @@
 /*
  * The CUDA backend. Each lane computes on a stream of its own. Copies share one stream for each
  * direction, so that they queue up for the link instead of splitting it and all finishing at once.
- * An express lane waits for no other, and so does everything on its own stream.
+ * An express lane or a lone chunk waits for no other, and so does everything on its own stream.
  * A chunk ends with its lane's stream writing a ticket to host memory, which is far cheaper to
  * watch than an event, and is never written after a fault.
  */
@@ -188,7 +188,7 @@ static cudaStream_t stream_for(int lane, const struct step *step, const struct o
 {
 	if (operands->turns)
 		return cuda.outward;
-	if (lane < cuda.express_count || !step_touches_host(step))
+	if (lane < cuda.express_count || operands->is_lone || !step_touches_host(step))
 		return cuda.lanes[lane].stream;
 	if (step->from.space == SPACE_HOST)
 		return cuda.inward;
