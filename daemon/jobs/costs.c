@@ -131,6 +131,10 @@ void costs_record(struct costs *costs, enum device_kind kind, int ahead, int64_t
 {
 	struct cost *cost = &costs->on[kind];
 
+	if (!cost->alone_ns && kind == costs->guess) { /* one job is too few to overturn that */
+		costs->on_trial = kind;
+		costs->trials_left = TRIAL_JOBS;
+	}
 	if (!cost->alone_ns)
 		cost->each_ns = took_ns / (ahead + 1);
 	if (!ahead || !cost->alone_ns || took_ns < cost->alone_ns)

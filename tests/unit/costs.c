@@ -77,3 +77,16 @@ Test(costs, measured_times_replace_the_guess)
 	costs_record(&costs, DEVICE_GPU, 0, 200 * MICROSECOND);
 	assert_equal(costs_favourite(&costs), DEVICE_CPU);
 }
+
+Test(costs, one_slow_job_does_not_overturn_the_guess)
+{
+	struct costs costs = costs_of(transform(1 << 17));
+	const int ahead[DEVICE_KINDS] = { 0 };
+
+	costs_record(&costs, DEVICE_CPU, 0, 100 * MICROSECOND);
+	costs_record(&costs, DEVICE_GPU, 0, 200 * MICROSECOND);
+	for (int job = 0; job < 10; job++) {
+		assert_equal(costs_choose(&costs, ahead, SECOND), DEVICE_GPU);
+		costs_record(&costs, DEVICE_GPU, 0, 70 * MICROSECOND);
+	}
+}
