@@ -99,6 +99,28 @@ Test(compile, a_gpu_gets_fewer_chunks_of_a_small_batch)
 	}
 }
 
+Test(compile, a_gpu_pads_a_small_batch_of_complex_transforms_to_one_call)
+{
+	assert_steps(compile(describe("c2c [43] 1024"), GPU, 8 * MIB), "|cfc");
+	assert_steps(compile(describe("c2c 1048576 [5]"), GPU, 8 * MIB), "|cmffmc");
+	assert_steps(compile(describe("r2c [131] 1024h"), GPU, 8 * MIB), "|cfffc");
+}
+
+Test(compile, a_gpu_gets_wide_strips_of_columns_unless_they_would_be_huge)
+{
+	static const struct {
+		int rows, columns, strips;
+	} images[] = { { 4096, 8192, 16 }, { 512, 65536, 16 }, { 65536, 65536, 256 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(images); i++) {
+		struct recipe *recipe = compile(
+			describe("c2c %d [%d]", images[i].rows, images[i].columns), GPU, 8 * MIB);
+
+		assert_equal(recipe->stages[FIRST_STAGE].cuts.chunks, images[i].strips);
+		recipe_free(recipe);
+	}
+}
+
 Test(compile, what_comes_from_a_constant_is_left_to_the_setup)
 {
 	struct fftd_description filter = sample(9);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define MIN_FFT_BYTES_PER_THREAD (32 * KIB)
+#define MAX_PADDING_BYTES (2 * MIB) /* a GPU transforms that in the time of one more launch */
 
 struct view view_of_port(const struct node *node)
 {
@@ -139,6 +140,26 @@ struct step *add_map(struct builder *b, enum map_kind kind, struct value *value,
 }
 
 /*
+ * Rounds a GPU's rows up to a power of two, if that saves calls and the rows past the end are few.
+ * Those hold anything, so this is only for complex transforms, which never mix their rows.
+ */
+static int64_t pad_rows(struct builder *b, const struct fft_key *key, int64_t rows,
+                        struct location source, struct location target)
+{
+	int64_t padded = power_of_two_below(2 * rows - 1),
+		row_bytes = fft_bytes(key, true) / key->batch;
+
+	if (!b->options->copies || b->options->is_program || b->failed ||
+	    (key->kind != FFT_FORWARD && key->kind != FFT_INVERSE) ||
+	    source.space != SPACE_SCRATCH || target.space != SPACE_SCRATCH ||
+	    (padded - rows) * row_bytes > MAX_PADDING_BYTES)
+		return rows;
+	steps_widen_slot(b->steps, source, padded * row_bytes);
+	steps_widen_slot(b->steps, target, padded * row_bytes);
+	return padded;
+}
+
+/*
  * Any number of rows is a sum of powers of two, so a few plans serve every batch. Rows are whole
  * multiples of 8 bytes, so calls of two or more rows keep the next one aligned.
  */
@@ -166,6 +187,7 @@ void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const s
 	int64_t row_samples = fft_points(&key) * fft_abreast(&key);
 
 	for (int64_t rows = array_elements(samples) / row_samples; rows; rows %= key.batch) {
+		rows = pad_rows(b, &key, rows, source, target);
 		key.batch = power_of_two_below(min64(rows, most));
 		if (b->options->is_program)
 			key.threads =

@@ -2,12 +2,19 @@
 
 #include <stdlib.h>
 
+#include "proto/wire/memfd.h"
+
 enum {
 	THREADED_FFT_BYTES = 1024 * 1024,
-	/* Neighbouring elements that make a row of a pitched copy, or a cache line, worth its cost.
-	 */
+	/* Neighbouring elements that make a row of a pitched copy, or a cache line, worthwhile. */
 	MIN_RUN_ACROSS_LINK = 256,
 	MIN_RUN = 16,
+	/* A pitched copy stalls at each huge page for as long as this part of one takes to cross.
+	 */
+	PARTS_PER_PAGE = 24,
+	/* How many times the configured size a chunk may be, where smaller ones would waste time.
+	 */
+	MAX_OVERSIZE = 8,
 	/* How many times its size on the link a chunk of narrow samples may take on the device. */
 	MAX_EXPANSION = 4,
 	/* A chunk of so many times the smallest hides its launch behind the one before it. */
@@ -98,13 +105,27 @@ static struct array without_gaps(struct array array)
 	return array;
 }
 
-static bool has_transform_outside(const struct array *array, int axis, uint32_t batch_axes)
+/* How many separate runs of memory a cut across this axis leaves of each transform. */
+static int64_t runs_across(const struct array *array, int axis, uint32_t batch_axes)
 {
+	int64_t runs = 1;
+
 	for (int i = 0; i < array->rank; i++)
-		if (!(batch_axes >> i & 1) && array->count[i] > 1 &&
-		    llabs(array->stride[i]) > llabs(array->stride[axis]))
-			return true;
-	return false;
+		if (!(batch_axes >> i & 1) && llabs(array->stride[i]) > llabs(array->stride[axis]))
+			runs *= max64(array->count[i], 1);
+	return runs;
+}
+
+/* The fewest elements for each of that many runs, which lie `pitch` elements apart. */
+static int64_t shortest_run(const struct cutter *c, enum fftd_type type, int64_t runs,
+                            int64_t pitch)
+{
+	int64_t worth_a_page = min64(pitch, HUGE_PAGE_BYTES / type_bytes(type)) / PARTS_PER_PAGE;
+	int64_t affordable = MAX_OVERSIZE * c->limits->chunk_bytes / type_bytes(type) / runs;
+
+	if (!c->limits->traits->discrete)
+		return MIN_RUN;
+	return max64(MIN_RUN_ACROSS_LINK, min64(worth_a_page, affordable));
 }
 
 /*
@@ -115,7 +136,7 @@ static bool has_transform_outside(const struct array *array, int axis, uint32_t 
 static int64_t shortest_step(const struct cutter *c, int axis)
 {
 	uint32_t batch_axes = graph_batch_axes(c->graph);
-	int64_t run = c->limits->traits->discrete ? MIN_RUN_ACROSS_LINK : MIN_RUN, step = 1;
+	int64_t step = 1;
 
 	for (int i = 0; i < c->graph->count && batch_axes >> axis & 1; i++) {
 		if (!node_has_port(&c->graph->nodes[i]))
@@ -123,9 +144,10 @@ static int64_t shortest_step(const struct cutter *c, int axis)
 
 		struct array array = without_gaps(c->graph->nodes[i].shape);
 		int64_t stride = llabs(array.stride[axis]);
+		int64_t runs = runs_across(&array, axis, batch_axes);
+		int64_t run = shortest_run(c, array.type, runs, stride * array.count[axis]);
 
-		if (stride && array.count[axis] > 1 &&
-		    has_transform_outside(&array, axis, batch_axes))
+		if (stride && array.count[axis] > 1 && runs > 1)
 			step = max64(step, power_of_two_below(2 * divide_up(run, stride) - 1));
 	}
 	return step;
@@ -178,7 +200,8 @@ static struct along *axis_to_tile(const struct cutter *c, struct node *filter, i
 			best = along;
 			best_slack = slack;
 		}
-		if (c->limits->traits->discrete && (best || bytes <= 8 * c->limits->chunk_bytes))
+		if (c->limits->traits->discrete &&
+		    (best || bytes <= MAX_OVERSIZE * c->limits->chunk_bytes))
 			break;
 	}
 	return best;
@@ -190,8 +213,9 @@ static void cut_tiles(struct cutter *c, struct node *filter, int64_t target)
 	if (c->limits->express || !can_cut(c, filter->along[0].axis) ||
 	    !node_is_constant(c->graph, node_operand(c->graph, filter, 1)))
 		return;
-	for (struct along *along; (along = axis_to_tile(c, filter, target, TILE_RATIO)) ||
-	                          (along = axis_to_tile(c, filter, 8 * c->limits->chunk_bytes, 2));)
+	for (struct along *along;
+	     (along = axis_to_tile(c, filter, target, TILE_RATIO)) ||
+	     (along = axis_to_tile(c, filter, MAX_OVERSIZE * c->limits->chunk_bytes, 2));)
 		along->points = power_of_two_below(along->points - 1);
 	for (int axis = 0; axis < filter->shape.rank; axis++) {
 		const struct along *along = node_along(filter, axis);
