@@ -386,18 +386,19 @@ void connection_poke(struct connection *connection)
 		event_raise(connection->poke_fd);
 }
 
-static void spin(struct connection *connection, int64_t until_ns)
+/* Returns the time that it last saw. */
+static int64_t spin(struct connection *connection, int64_t until_ns)
 {
-	int64_t start_ns = now_ns(), poll_us = connection->rings->poll_us;
+	int64_t start_ns = now_ns(), now = start_ns, poll_us = connection->rings->poll_us;
 
 	until_ns =
 		min64(until_ns, start_ns + (poll_us ?: connection->rings->yield_us) * MICROSECOND);
 	pthread_mutex_unlock(&connection->lock);
-	for (int64_t now = start_ns;
-	     now < until_ns && !connection->poked && !ring_has_entry(&connection->ring_done);
+	for (; now < until_ns && !connection->poked && !ring_has_entry(&connection->ring_done);
 	     now = now_ns())
 		spin_pause(poll_us ? now - start_ns : NEVER);
 	pthread_mutex_lock(&connection->lock);
+	return now;
 }
 
 static void sleep_until(struct connection *connection, int64_t until_ns)
@@ -451,16 +452,15 @@ static void check_pulse(struct connection *connection, int64_t now)
 static void listen_for_replies(struct connection *connection, int64_t until_ns)
 {
 	until_ns = min64(until_ns, next_check_ns(connection));
-	if (connection->rings && connection->calls.count && !connection->socket_calls)
-		spin(connection, until_ns);
 
+	bool spins = connection->rings && connection->calls.count && !connection->socket_calls;
+	int64_t now = spins ? spin(connection, until_ns) : now_ns();
 	bool answered = read_ring(connection);
 
-	if (!answered)
+	if (!answered) {
 		sleep_until(connection, until_ns);
-
-	int64_t now = now_ns();
-
+		now = now_ns();
+	}
 	if (answered || read_ring(connection))
 		note_heard(connection, now);
 	if (!answered || now > connection->read_ns + SOCKET_INTERVAL_NS)

@@ -37,7 +37,7 @@ static bool is_to_be_timed(const struct task *task)
 	int64_t jobs = task->supplies.variant->jobs;
 
 	return transfers(task) && !recipe_of(task)->has_loops &&
-	       (jobs < TIMING_INTERVAL || jobs % TIMING_INTERVAL == 0);
+	       (jobs == 0 || jobs % TIMING_INTERVAL == 1);
 }
 
 static void count_job(struct task *task)
@@ -73,7 +73,8 @@ static void end(struct task *task, enum outcome outcome, const char *cause)
 
 void task_begin(struct task *task, struct resources *resources, const struct order *order)
 {
-	*task = (struct task){ .order = *order, .result.slot = order->slot };
+	task->order = *order;
+	task->result.slot = order->slot;
 	list_init(&task->node);
 	if (!supplies_find(&task->supplies, resources, &task->order))
 		end(task, OUTCOME_NO_MEMORY, task->supplies.refusal);
@@ -90,6 +91,7 @@ void task_destroy(struct task *task)
 	leave_loops(task);
 	supplies_release(&task->supplies);
 	list_remove(&task->node);
+	*task = (struct task){ 0 };
 }
 
 /* ---- Setbacks ---- */

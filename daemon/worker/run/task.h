@@ -38,14 +38,14 @@ struct task {
 	int64_t resumed_at; /* chunks issued */
 };
 
-/* Any of these three may end the task. */
+/* Any of these three may end the task. The first takes a zeroed one. */
 void task_begin(struct task *task, struct resources *resources, const struct order *order);
 
 /* Hands out at most one chunk. Returns whether it did, and has more that could run beside it. */
 bool task_advance(struct task *task, bool cancelled);
 void task_chunk_ended(struct task *task, const struct lane *lane, int code);
 
-/* For one that has ended. */
+/* For one that has ended. It is left zeroed, so that the next order need not wait for that. */
 void task_destroy(struct task *task);
 
 #endif
