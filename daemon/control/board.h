@@ -2,6 +2,8 @@
 #ifndef CONTROL_BOARD_H
 #define CONTROL_BOARD_H
 
+#include <assert.h>
+
 #include "daemon/control/clock.h"
 #include "proto/base/recency.h"
 #include "proto/problem/description.h"
@@ -76,8 +78,11 @@ struct result {
 	int64_t running_ns, compute_ns; /* of a job that is done: awake, from its first chunk */
 	/* Its slot's gauges. Reading those would take their cache line from the worker. */
 	int64_t busy_ns, device_bytes;
-	char cause[88];
+	char cause[80];
 };
+
+static_assert(sizeof(struct order) <= RING_ENTRY_BYTES && sizeof(struct result) <= RING_ENTRY_BYTES,
+              "each goes through a ring");
 
 struct cache_counts {
 	_Atomic int64_t cached, bytes, hits, misses, evictions;
