@@ -99,24 +99,30 @@ Test(compile, a_gpu_gets_fewer_chunks_of_a_small_batch)
 	}
 }
 
-Test(compile, a_gpu_pads_a_small_batch_of_complex_transforms_to_one_call)
+Test(compile, a_gpu_does_a_few_rows_twice_to_save_calls)
 {
-	assert_steps(compile(describe("c2c [43] 1024"), GPU, 8 * MIB), "|cfc");
-	assert_steps(compile(describe("c2c 1048576 [5]"), GPU, 8 * MIB), "|cmffmc");
-	assert_steps(compile(describe("r2c [131] 1024h"), GPU, 8 * MIB), "|cfffc");
+	assert_steps(compile(describe("c2c [43] 1024"), GPU, 8 * MIB), "|cffc");
+	assert_steps(compile(describe("r2c [174] 1024h"), GPU, 8 * MIB), "|cffc");
+	assert_steps(compile(describe("c2c 1048576 [7]"), GPU, 8 * MIB), "|cmfffmc");
+	assert_steps(compile(describe("c2r [174] 1024h, scaling none"), GPU, 8 * MIB), "|cpfffffc");
 }
 
 Test(compile, a_gpu_gets_wide_strips_of_columns_unless_they_would_be_huge)
 {
 	static const struct {
-		int rows, columns, strips;
-	} images[] = { { 4096, 8192, 16 }, { 512, 65536, 16 }, { 65536, 65536, 256 } };
+		const char *name;
+		int strips;
+	} jobs[] = {
+		{ "c2c 4096 [8192]", 16 },      { "c2c 512 [65536]", 16 },
+		{ "c2c 512 [512] [512]", 16 },  { "c2c 4096 [262144]", 128 },
+		{ "c2c 64:16384 [32768]", 64 }, { "c2c 65536 [65536]", 256 },
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(images); i++) {
-		struct recipe *recipe = compile(
-			describe("c2c %d [%d]", images[i].rows, images[i].columns), GPU, 8 * MIB);
+	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
+		struct recipe *recipe = compile(describe("%s", jobs[i].name), GPU, 8 * MIB);
 
-		assert_equal(recipe->stages[FIRST_STAGE].cuts.chunks, images[i].strips);
+		assert_equal(recipe->stages[FIRST_STAGE].cuts.chunks, jobs[i].strips);
+		assert_equal(recipe->stages[FIRST_STAGE].cuts.count, 1);
 		recipe_free(recipe);
 	}
 }

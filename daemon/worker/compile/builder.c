@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #define MIN_FFT_BYTES_PER_THREAD (32 * KIB)
-#define MAX_PADDING_BYTES (2 * MIB) /* a GPU transforms that in the time of one more launch */
+#define MAX_REDONE_BYTES (2 * MIB) /* a GPU transforms that in the time of one more launch */
 
 struct view view_of_port(const struct node *node)
 {
@@ -140,23 +140,18 @@ struct step *add_map(struct builder *b, enum map_kind kind, struct value *value,
 }
 
 /*
- * Rounds a GPU's rows up to a power of two, if that saves calls and the rows past the end are few.
- * Those hold anything, so this is only for complex transforms, which never mix their rows.
+ * On a GPU, the last rows of a batch take one call if it can start so many rows early, and do those
+ * again. That needs their input, which a program or an FFT to real samples may have overwritten.
  */
-static int64_t pad_rows(struct builder *b, const struct fft_key *key, int64_t rows,
-                        struct location source, struct location target)
+static int64_t rows_to_redo(const struct builder *b, const struct fft_key *key, int64_t rows_left)
 {
-	int64_t padded = power_of_two_below(2 * rows - 1),
-		row_bytes = fft_bytes(key, true) / key->batch;
+	int64_t rows = power_of_two_below(2 * rows_left - 1) - rows_left;
+	int64_t from_bytes = rows * (fft_bytes(key, false) / key->batch);
+	int64_t to_bytes = rows * (fft_bytes(key, true) / key->batch);
+	bool can = b->options->copies && !b->options->is_program &&
+	           key->kind != FFT_COMPLEX_TO_REAL && (from_bytes | to_bytes) % FFT_ALIGNMENT == 0;
 
-	if (!b->options->copies || b->options->is_program || b->failed ||
-	    (key->kind != FFT_FORWARD && key->kind != FFT_INVERSE) ||
-	    source.space != SPACE_SCRATCH || target.space != SPACE_SCRATCH ||
-	    (padded - rows) * row_bytes > MAX_PADDING_BYTES)
-		return rows;
-	steps_widen_slot(b->steps, source, padded * row_bytes);
-	steps_widen_slot(b->steps, target, padded * row_bytes);
-	return padded;
+	return can && to_bytes <= MAX_REDONE_BYTES ? rows : 0;
 }
 
 /*
@@ -186,8 +181,7 @@ void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const s
 	int64_t most = max64(most_bytes / fft_bytes(&key, true), odd_rows ? 2 : 1);
 	int64_t row_samples = fft_points(&key) * fft_abreast(&key);
 
-	for (int64_t rows = array_elements(samples) / row_samples; rows; rows %= key.batch) {
-		rows = pad_rows(b, &key, rows, source, target);
+	for (int64_t rows = array_elements(samples) / row_samples; rows;) {
 		key.batch = power_of_two_below(min64(rows, most));
 		if (b->options->is_program)
 			key.threads =
@@ -199,8 +193,13 @@ void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const s
 
 		b->failed |= fft.plan < 0;
 		add_step(b, STEP_FFT, source, target)->fft = fft;
-		source.offset += fft.repeats * fft.from_bytes;
-		target.offset += fft.repeats * fft.to_bytes;
+
+		int64_t left = rows % key.batch;
+
+		left += left ? rows_to_redo(b, &key, left) : 0;
+		source.offset += (rows - left) * (fft.from_bytes / key.batch);
+		target.offset += (rows - left) * (fft.to_bytes / key.batch);
+		rows = left;
 	}
 	value_moved(value, to);
 }

@@ -9,11 +9,9 @@ enum {
 	/* Neighbouring elements that make a row of a pitched copy, or a cache line, worthwhile. */
 	MIN_RUN_ACROSS_LINK = 256,
 	MIN_RUN = 16,
-	/* A pitched copy stalls at each huge page for as long as this part of one takes to cross.
-	 */
+	/* A pitched copy stalls at each huge page, as long as this part of one takes to cross. */
 	PARTS_PER_PAGE = 24,
-	/* How many times the configured size a chunk may be, where smaller ones would waste time.
-	 */
+	/* How many times the configured size a chunk may be, where less would waste time. */
 	MAX_OVERSIZE = 8,
 	/* How many times its size on the link a chunk of narrow samples may take on the device. */
 	MAX_EXPANSION = 4,
@@ -105,27 +103,13 @@ static struct array without_gaps(struct array array)
 	return array;
 }
 
-/* How many separate runs of memory a cut across this axis leaves of each transform. */
-static int64_t runs_across(const struct array *array, int axis, uint32_t batch_axes)
+static bool has_transform_outside(const struct array *array, int axis, uint32_t batch_axes)
 {
-	int64_t runs = 1;
-
 	for (int i = 0; i < array->rank; i++)
-		if (!(batch_axes >> i & 1) && llabs(array->stride[i]) > llabs(array->stride[axis]))
-			runs *= max64(array->count[i], 1);
-	return runs;
-}
-
-/* The fewest elements for each of that many runs, which lie `pitch` elements apart. */
-static int64_t shortest_run(const struct cutter *c, enum fftd_type type, int64_t runs,
-                            int64_t pitch)
-{
-	int64_t worth_a_page = min64(pitch, HUGE_PAGE_BYTES / type_bytes(type)) / PARTS_PER_PAGE;
-	int64_t affordable = MAX_OVERSIZE * c->limits->chunk_bytes / type_bytes(type) / runs;
-
-	if (!c->limits->traits->discrete)
-		return MIN_RUN;
-	return max64(MIN_RUN_ACROSS_LINK, min64(worth_a_page, affordable));
+		if (!(batch_axes >> i & 1) && array->count[i] > 1 &&
+		    llabs(array->stride[i]) > llabs(array->stride[axis]))
+			return true;
+	return false;
 }
 
 /*
@@ -136,7 +120,7 @@ static int64_t shortest_run(const struct cutter *c, enum fftd_type type, int64_t
 static int64_t shortest_step(const struct cutter *c, int axis)
 {
 	uint32_t batch_axes = graph_batch_axes(c->graph);
-	int64_t step = 1;
+	int64_t run = c->limits->traits->discrete ? MIN_RUN_ACROSS_LINK : MIN_RUN, step = 1;
 
 	for (int i = 0; i < c->graph->count && batch_axes >> axis & 1; i++) {
 		if (!node_has_port(&c->graph->nodes[i]))
@@ -144,13 +128,27 @@ static int64_t shortest_step(const struct cutter *c, int axis)
 
 		struct array array = without_gaps(c->graph->nodes[i].shape);
 		int64_t stride = llabs(array.stride[axis]);
-		int64_t runs = runs_across(&array, axis, batch_axes);
-		int64_t run = shortest_run(c, array.type, runs, stride * array.count[axis]);
 
-		if (stride && array.count[axis] > 1 && runs > 1)
+		if (stride && array.count[axis] > 1 &&
+		    has_transform_outside(&array, axis, batch_axes))
 			step = max64(step, power_of_two_below(2 * divide_up(run, stride) - 1));
 	}
 	return step;
+}
+
+/* If such an axis is the first to be cut, the step that a pitched copy of the output would like. */
+static int64_t pitched_step(const struct cutter *c, int axis)
+{
+	struct array out = without_gaps(graph_sink(c->graph)->shape);
+	int64_t bytes = llabs(out.stride[axis]) * type_bytes(out.type);
+
+	if (!c->limits->traits->discrete || c->cuts.count || !bytes ||
+	    !has_transform_outside(&out, axis, graph_batch_axes(c->graph)))
+		return 1;
+
+	int64_t per_page = min64(out.count[axis], divide_up(HUGE_PAGE_BYTES, bytes));
+
+	return power_of_two_below(2 * divide_up(per_page, PARTS_PER_PAGE) - 1);
 }
 
 /* The transforms that a chunk should have side by side. */
@@ -253,6 +251,8 @@ static int64_t cut_batch(struct cutter *c, int64_t room, int64_t most)
 	struct node *overlap = graph_find(c->graph, NODE_OVERLAP_ADD);
 	int64_t abreast = fewest_abreast(c); /* on the axes that are still to come */
 	int64_t transforms = overlap ? cut_overlap(c, overlap, room / abreast) : 1;
+	int64_t ample =
+		min64(MAX_OVERSIZE * c->limits->chunk_bytes / row_bytes(core_of(c->graph)), most);
 	int order[FFTD_MAX_AXES];
 
 	room = c->cuts.count ? 1 : max64(room / transforms, 1);
@@ -262,8 +262,9 @@ static int64_t cut_batch(struct cutter *c, int64_t room, int64_t most)
 
 		abreast /= min64(length, shortest);
 
-		int64_t wanted =
-			max64(max64(room / abreast, 1), min64(shortest, most / transforms));
+		int64_t wide = min64(pitched_step(c, order[i]), ample / transforms / abreast);
+		int64_t wanted = max64(max64(room / abreast, max64(wide, 1)),
+		                       min64(shortest, most / transforms));
 		int64_t step = length <= wanted ? length : power_of_two_below(wanted);
 
 		if (node_along(overlap ?: core_of(c->graph), order[i]))

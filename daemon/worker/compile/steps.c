@@ -31,13 +31,6 @@ int steps_add_slot(struct steps *steps, int64_t bytes)
 	return steps->slot_count++;
 }
 
-void steps_widen_slot(struct steps *steps, struct location at, int64_t bytes)
-{
-	struct slot *slot = &steps->slots[at.slot];
-
-	slot->bytes = max64(slot->bytes, at.offset + bytes);
-}
-
 /* Lists them, and returns their number. */
 static int locations_of(struct step *step, struct location *locations[3 + MAX_ACCESSES])
 {

@@ -46,9 +46,6 @@ struct steps {
 struct step *steps_add(struct steps *steps);
 int steps_add_slot(struct steps *steps, int64_t bytes);
 
-/* Sees to it that a slot has that many bytes from `at` on. */
-void steps_widen_slot(struct steps *steps, struct location at, int64_t bytes);
-
 /*
  * Places the slots, so that those alive at the same step never share a byte. False if memory ran
  * out.

@@ -37,7 +37,7 @@ static bool is_to_be_timed(const struct task *task)
 	int64_t jobs = task->supplies.variant->jobs;
 
 	return transfers(task) && !recipe_of(task)->has_loops &&
-	       (jobs == 0 || jobs % TIMING_INTERVAL == 1);
+	       (jobs < 2 || jobs % TIMING_INTERVAL == 0);
 }
 
 static void count_job(struct task *task)
