@@ -52,8 +52,11 @@ pkg_libs   = $(shell pkg-config --libs $(1))
 INCLUDES   = -D_GNU_SOURCE -DFFTD_VERSION='"$(VERSION)"' -DLIBEXECDIR='"$(LIBEXECDIR)"' \
              -DSYSCONFDIR='"$(SYSCONFDIR)"' -I. -Iclient/include -isystem $(BUILD)/gen \
              $(if $(SYSTEMD),,-isystem conf/without-systemd) $(INIH:%=-isystem %) $(CPPFLAGS)
+# GCC on x86 would clear each small struct with `rep stos`, which is slow to start.
+TUNING    := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && \
+               echo -mstringop-strategy=libcall)
 COMPILE    = $(CC) -std=c11 -pthread -fPIC -fno-semantic-interposition $(INCLUDES) $(WARNINGS) \
-             $(SANITIZERS) $(CFLAGS) -MMD -MP
+             $(TUNING) $(SANITIZERS) $(CFLAGS) -MMD -MP
 LINK       = $(CC) -pthread -Wl,--as-needed $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
