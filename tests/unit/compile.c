@@ -107,21 +107,21 @@ Test(compile, a_gpu_does_a_few_rows_twice_to_save_calls)
 	assert_steps(compile(describe("c2r [174] 1024h, scaling none"), GPU, 8 * MIB), "|cpfffffc");
 }
 
-Test(compile, a_gpu_gets_wide_strips_of_columns_unless_they_would_be_huge)
+Test(compile, the_width_of_a_gpus_strips_is_rounded_to_the_nearest_power_of_two)
 {
 	static const struct {
 		const char *name;
-		int strips;
+		int chunks;
 	} jobs[] = {
-		{ "c2c 4096 [8192]", 16 },      { "c2c 512 [65536]", 16 },
-		{ "c2c 512 [512] [512]", 16 },  { "c2c 4096 [262144]", 128 },
-		{ "c2c 64:16384 [32768]", 64 }, { "c2c 65536 [65536]", 256 },
+		{ "c2c 4096 [8192]", 32 },      { "c2c 2048 [12000]", 24 },
+		{ "c2c 2048 [9000]", 36 },      { "c2c [12000] 2048", 47 },
+		{ "c2c 512 [512] [512]", 128 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
 		struct recipe *recipe = compile(describe("%s", jobs[i].name), GPU, 8 * MIB);
 
-		assert_equal(recipe->stages[FIRST_STAGE].cuts.chunks, jobs[i].strips);
+		assert_equal(recipe->stages[FIRST_STAGE].cuts.chunks, jobs[i].chunks);
 		assert_equal(recipe->stages[FIRST_STAGE].cuts.count, 1);
 		recipe_free(recipe);
 	}

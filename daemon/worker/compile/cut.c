@@ -2,17 +2,11 @@
 
 #include <stdlib.h>
 
-#include "proto/wire/memfd.h"
-
 enum {
 	THREADED_FFT_BYTES = 1024 * 1024,
 	/* Neighbouring elements that make a row of a pitched copy, or a cache line, worthwhile. */
 	MIN_RUN_ACROSS_LINK = 256,
 	MIN_RUN = 16,
-	/* A pitched copy stalls at each huge page, as long as this part of one takes to cross. */
-	PARTS_PER_PAGE = 24,
-	/* How many times the configured size a chunk may be, where less would waste time. */
-	MAX_OVERSIZE = 8,
 	/* How many times its size on the link a chunk of narrow samples may take on the device. */
 	MAX_EXPANSION = 4,
 	/* A chunk of so many times the smallest hides its launch behind the one before it. */
@@ -136,19 +130,16 @@ static int64_t shortest_step(const struct cutter *c, int axis)
 	return step;
 }
 
-/* If such an axis is the first to be cut, the step that a pitched copy of the output would like. */
-static int64_t pitched_step(const struct cutter *c, int axis)
+/*
+ * A pitched copy stalls at each huge page that it touches, and a strip across such an axis touches
+ * them all. So its width is rounded to the nearest power of two, and not down.
+ */
+static bool makes_strips(const struct cutter *c, int axis)
 {
 	struct array out = without_gaps(graph_sink(c->graph)->shape);
-	int64_t bytes = llabs(out.stride[axis]) * type_bytes(out.type);
 
-	if (!c->limits->traits->discrete || c->cuts.count || !bytes ||
-	    !has_transform_outside(&out, axis, graph_batch_axes(c->graph)))
-		return 1;
-
-	int64_t per_page = min64(out.count[axis], divide_up(HUGE_PAGE_BYTES, bytes));
-
-	return power_of_two_below(2 * divide_up(per_page, PARTS_PER_PAGE) - 1);
+	return c->limits->traits->discrete && !c->limits->most_bytes && out.stride[axis] &&
+	       has_transform_outside(&out, axis, graph_batch_axes(c->graph));
 }
 
 /* The transforms that a chunk should have side by side. */
@@ -198,8 +189,7 @@ static struct along *axis_to_tile(const struct cutter *c, struct node *filter, i
 			best = along;
 			best_slack = slack;
 		}
-		if (c->limits->traits->discrete &&
-		    (best || bytes <= MAX_OVERSIZE * c->limits->chunk_bytes))
+		if (c->limits->traits->discrete && (best || bytes <= 8 * c->limits->chunk_bytes))
 			break;
 	}
 	return best;
@@ -211,9 +201,8 @@ static void cut_tiles(struct cutter *c, struct node *filter, int64_t target)
 	if (c->limits->express || !can_cut(c, filter->along[0].axis) ||
 	    !node_is_constant(c->graph, node_operand(c->graph, filter, 1)))
 		return;
-	for (struct along *along;
-	     (along = axis_to_tile(c, filter, target, TILE_RATIO)) ||
-	     (along = axis_to_tile(c, filter, MAX_OVERSIZE * c->limits->chunk_bytes, 2));)
+	for (struct along *along; (along = axis_to_tile(c, filter, target, TILE_RATIO)) ||
+	                          (along = axis_to_tile(c, filter, 8 * c->limits->chunk_bytes, 2));)
 		along->points = power_of_two_below(along->points - 1);
 	for (int axis = 0; axis < filter->shape.rank; axis++) {
 		const struct along *along = node_along(filter, axis);
@@ -251,8 +240,6 @@ static int64_t cut_batch(struct cutter *c, int64_t room, int64_t most)
 	struct node *overlap = graph_find(c->graph, NODE_OVERLAP_ADD);
 	int64_t abreast = fewest_abreast(c); /* on the axes that are still to come */
 	int64_t transforms = overlap ? cut_overlap(c, overlap, room / abreast) : 1;
-	int64_t ample =
-		min64(MAX_OVERSIZE * c->limits->chunk_bytes / row_bytes(core_of(c->graph)), most);
 	int order[FFTD_MAX_AXES];
 
 	room = c->cuts.count ? 1 : max64(room / transforms, 1);
@@ -262,10 +249,11 @@ static int64_t cut_batch(struct cutter *c, int64_t room, int64_t most)
 
 		abreast /= min64(length, shortest);
 
-		int64_t wide = min64(pitched_step(c, order[i]), ample / transforms / abreast);
-		int64_t wanted = max64(max64(room / abreast, max64(wide, 1)),
-		                       min64(shortest, most / transforms));
-		int64_t step = length <= wanted ? length : power_of_two_below(wanted);
+		int64_t wanted =
+			max64(max64(room / abreast, 1), min64(shortest, most / transforms));
+		int64_t widest = makes_strips(c, order[i]) ? wanted + (wanted - 1) / 2 : wanted;
+		int64_t step =
+			length <= wanted ? length : min64(power_of_two_below(widest), length);
 
 		if (node_along(overlap ?: core_of(c->graph), order[i]))
 			continue;
