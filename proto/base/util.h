@@ -48,6 +48,12 @@ static inline int64_t power_of_two_below(int64_t n)
 	return INT64_C(1) << (63 - __builtin_clzll(max64(n, 1)));
 }
 
+/* The smallest power of two that is at least n. */
+static inline int64_t power_of_two_above(int64_t n)
+{
+	return power_of_two_below(2 * n - 1);
+}
+
 /* Whether [a, a + a_bytes) and [b, b + b_bytes) have a byte in common. */
 static inline bool ranges_overlap(uint64_t a, uint64_t a_bytes, uint64_t b, uint64_t b_bytes)
 {

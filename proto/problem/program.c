@@ -9,7 +9,7 @@ enum {
 
 static size_t room_for(size_t count)
 {
-	return count <= FIRST_ROOM ? FIRST_ROOM : 2 * power_of_two_below(count - 1);
+	return max64(power_of_two_above(count), FIRST_ROOM);
 }
 
 static bool make_room(struct program *program, size_t node_count, size_t integer_count)

@@ -43,8 +43,7 @@ Test(faults_pauses, ten_of_them_cost_no_worker_and_no_job_and_a_hang_is_still_fo
 			carousel_start_endless(loop);
 			loops++;
 		}
-		/* The start of each pause counts, so a slice that spanned several would be overdue.
-		 */
+		/* Each pause's start counts, so a slice that spanned several would be overdue. */
 		if (loops)
 			carousel_run_past(loop, carousel_progress(loop));
 	}

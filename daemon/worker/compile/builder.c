@@ -145,7 +145,7 @@ struct step *add_map(struct builder *b, enum map_kind kind, struct value *value,
  */
 static int64_t rows_to_redo(const struct builder *b, const struct fft_key *key, int64_t rows_left)
 {
-	int64_t rows = power_of_two_below(2 * rows_left - 1) - rows_left;
+	int64_t rows = power_of_two_above(rows_left) - rows_left;
 	int64_t from_bytes = rows * (fft_bytes(key, false) / key->batch);
 	int64_t to_bytes = rows * (fft_bytes(key, true) / key->batch);
 	bool can = b->options->copies && !b->options->is_program &&

@@ -125,7 +125,7 @@ static int64_t shortest_step(const struct cutter *c, int axis)
 
 		if (stride && array.count[axis] > 1 &&
 		    has_transform_outside(&array, axis, batch_axes))
-			step = max64(step, power_of_two_below(2 * divide_up(run, stride) - 1));
+			step = max64(step, power_of_two_above(divide_up(run, stride)));
 	}
 	return step;
 }

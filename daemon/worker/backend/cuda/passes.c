@@ -61,7 +61,7 @@ static struct passes map_passes(const struct kernel *kernel, int64_t outputs)
 static struct fused_pass reducing_pass(int64_t outputs, int64_t length, int64_t abreast,
                                        int64_t shortest_run)
 {
-	int64_t side_by_side = min64(WARP, power_of_two_below(2 * abreast - 1));
+	int64_t side_by_side = min64(WARP, power_of_two_above(abreast));
 	int64_t wanted = max64(WARP / side_by_side, RESIDENT_THREADS / outputs);
 	int64_t team = power_of_two_below(
 		min64(min64(wanted, length / shortest_run), FUSED_THREADS / side_by_side));
