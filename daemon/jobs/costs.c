@@ -7,14 +7,19 @@
 #define MAX_GUESS_NS (3600 * SECOND)
 /* A launch and its completion, with no work at all. */
 #define FASTEST_GPU_JOB_NS (8 * MICROSECOND)
-#define MAX_WAKING_NS MILLISECOND /* a trial that loses by more is not repeated */
+/* What calling on the other device can cost, in waking it and in the cores that it takes. */
+#define MAX_WAKING_NS MILLISECOND
 #define MIN_TRIAL_INTERVAL_NS (50 * MILLISECOND)
+/* A stall delays a whole queue, so a queue is judged over far longer than that takes to empty. */
+#define QUEUE_MEMORY_NS (5 * MILLISECOND)
 
 enum {
 	GUESSED_WORK_PER_NS = 32,
 	TRIAL_JOBS = 4, /* the first finds its worker asleep and its caches cold */
 	TRIAL_RATIO = 50,
 	MAX_LOSSES = 16,
+	MIN_SAMPLES = 8,
+	MAX_SAMPLES = 256,
 };
 
 void costs_init(struct costs *costs, int64_t work)
@@ -67,7 +72,7 @@ int64_t costs_expected_ns(const struct costs *costs, enum device_kind kind)
 
 /*
  * Both devices draw on the host's cores and memory, so a job that leaves a queue slows that queue.
- * It must therefore expect to halve its time.
+ * It must therefore expect to halve its time, waking included.
  */
 static bool pays_to_leave(const struct costs *costs, enum device_kind kind,
                           const int ahead[DEVICE_KINDS])
@@ -76,27 +81,37 @@ static bool pays_to_leave(const struct costs *costs, enum device_kind kind,
 	int margin = ahead[kind] > 1 ? 2 : 1;
 
 	return is_measured(costs) &&
-	       margin * finish_ns(costs, other, ahead[other]) < finish_ns(costs, kind, ahead[kind]);
+	       margin * finish_ns(costs, other, ahead[other]) + MAX_WAKING_NS <
+	               finish_ns(costs, kind, ahead[kind]);
 }
 
-/* A slow time is believed only as far as trials bear it out, so none can shut a device out. */
+static int losses_of(const struct costs *costs, enum device_kind kind)
+{
+	return kind == costs->on_trial ? costs->losses : 0;
+}
+
+/*
+ * A slow time is believed only as far as trials bear it out, so none can shut a device out. Trials
+ * that only confirm the guess become rarer, however short they are.
+ */
 static bool trial_is_due(const struct costs *costs, enum device_kind best)
 {
 	int64_t best_ns = costs->on[best].alone_ns;
 	int64_t other_ns = costs->on[kind_other_than(best)].alone_ns ?: best_ns;
-	int64_t believed_ns = min64(other_ns >> costs->losses, best_ns) << costs->losses;
+	int losses = losses_of(costs, kind_other_than(best));
+	int64_t believed_ns = min64(other_ns >> losses, best_ns) << losses;
+	int64_t least_ns = MIN_TRIAL_INTERVAL_NS * (best == costs->guess ? 1 + losses / 2 : 1);
 
 	return !costs->no_trials && best_ns > FASTEST_GPU_JOB_NS &&
-	       costs->since_trial_ns >
-	               max64(MIN_TRIAL_INTERVAL_NS, TRIAL_RATIO * TRIAL_JOBS * believed_ns);
+	       costs->since_trial_ns > max64(least_ns, TRIAL_RATIO * TRIAL_JOBS * believed_ns);
 }
 
 /* Only jobs that join a queue measure it, so a trial also makes both queues look shorter. */
 static void begin_trial(struct costs *costs, enum device_kind kind)
 {
+	costs->losses = min64(losses_of(costs, kind) + 1, MAX_LOSSES);
 	costs->on_trial = kind;
 	costs->trials_left = TRIAL_JOBS;
-	costs->losses = min64(costs->losses + 1, MAX_LOSSES);
 	costs->since_trial_ns = 0;
 	costs->on[DEVICE_GPU].each_ns /= 2;
 	costs->on[DEVICE_CPU].each_ns /= 2;
@@ -107,8 +122,6 @@ enum device_kind costs_choose(struct costs *costs, const int ahead[DEVICE_KINDS]
 	enum device_kind best = faster(costs, ahead[DEVICE_GPU] + ahead[DEVICE_CPU]);
 	enum device_kind choice = pays_to_leave(costs, best, ahead) ? kind_other_than(best) : best;
 
-	if (costs->on_trial == best)
-		costs->losses = 0;
 	if (trial_is_due(costs, best))
 		begin_trial(costs, kind_other_than(best));
 	if (costs->trials_left && !ahead[costs->on_trial]) {
@@ -131,18 +144,18 @@ void costs_record(struct costs *costs, enum device_kind kind, int ahead, int64_t
 {
 	struct cost *cost = &costs->on[kind];
 
-	if (!cost->alone_ns && kind == costs->guess) { /* one job is too few to overturn that */
-		costs->on_trial = kind;
-		costs->trials_left = TRIAL_JOBS;
-	}
+	if (!cost->alone_ns && kind == costs->guess) /* one job is too few to overturn that */
+		begin_trial(costs, kind);
 	if (!cost->alone_ns)
 		cost->each_ns = took_ns / (ahead + 1);
 	if (!ahead || !cost->alone_ns || took_ns < cost->alone_ns)
 		track(&cost->alone_ns, took_ns);
-	if (ahead) {
-		int64_t each_ns = (took_ns - cost->alone_ns) / ahead;
+	if (ahead && took_ns) {
+		int64_t each_ns = min64((took_ns - cost->alone_ns) / ahead, 2 * cost->alone_ns);
+		int64_t samples =
+			min64(MIN_SAMPLES + QUEUE_MEMORY_NS / cost->alone_ns, MAX_SAMPLES);
 
-		cost->each_ns += (min64(each_ns, 2 * cost->alone_ns) - cost->each_ns) / 8;
+		cost->each_ns += (each_ns - cost->each_ns) / samples;
 	}
 	cost->each_ns = min64(cost->each_ns, 2 * cost->alone_ns);
 	costs->since_trial_ns += took_ns / (ahead + 1);

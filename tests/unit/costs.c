@@ -90,3 +90,13 @@ Test(costs, one_slow_job_does_not_overturn_the_guess)
 		costs_record(&costs, DEVICE_GPU, 0, 70 * MICROSECOND);
 	}
 }
+
+Test(costs, a_job_timed_while_the_clock_stood_still_is_no_measurement)
+{
+	struct costs costs = costs_of(transform(1 << 17));
+
+	costs_record(&costs, DEVICE_GPU, 3, 0);
+	assert_equal(costs_expected_ns(&costs, DEVICE_GPU), costs.guessed_ns);
+	costs_record(&costs, DEVICE_GPU, 0, 70 * MICROSECOND);
+	assert_equal(costs_expected_ns(&costs, DEVICE_GPU), 70 * MICROSECOND);
+}

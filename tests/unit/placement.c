@@ -201,3 +201,19 @@ Test(placement, a_burst_is_split_only_if_that_pays_well)
 	cr_assert_lt(few.jobs[DEVICE_CPU], few.jobs[DEVICE_GPU] / 50);
 	cr_assert_gt(many.jobs[DEVICE_CPU], many.jobs[DEVICE_GPU] / 10);
 }
+
+/* Real devices share the host's cores, so a crowd that wavers between them is slower on both. */
+Test(placement, a_crowd_of_small_jobs_keeps_to_the_better_of_two_close_devices)
+{
+	struct model gpu = { 22 * MICROSECOND, 7 * MICROSECOND, 80 * MICROSECOND, 0 };
+	struct model cpu = { 37 * MICROSECOND, 8 * MICROSECOND, 60 * MICROSECOND, 0 };
+	struct world w = world_of(gpu, cpu, 12);
+
+	for (int i = 0; i < 100; i++) {
+		stall(&w, DEVICE_GPU, MILLISECOND);
+		run_for(&w, 50 * MILLISECOND);
+	}
+	cr_assert_lt(w.jobs[DEVICE_CPU], w.jobs[DEVICE_GPU] / 30,
+	             "%ld jobs on the CPU and %ld on the GPU", w.jobs[DEVICE_CPU],
+	             w.jobs[DEVICE_GPU]);
+}
