@@ -76,12 +76,20 @@ Test(compile, a_move_is_added_only_where_something_is_owed)
 	assert_steps(compile(describe("c2r 1024h, scaling none"), CPU, MIB), "|mpf");
 }
 
-Test(compile, the_cpu_takes_many_interleaved_lines_as_they_lie)
+Test(compile, the_cpu_takes_interleaved_lines_as_they_lie)
 {
 	assert_steps(compile(describe("c2c 100 [8]"), CPU, MIB), "|f");
 	assert_steps(compile(describe("r2c [2] 100h [3] [4]"), CPU, MIB), "|f");
-	assert_steps(compile(describe("c2c 100 [4]"), CPU, MIB), "|mfm");
+	assert_steps(compile(describe("c2c 100 [2]"), CPU, MIB), "|f");
 	assert_steps(compile(describe("c2c 100 [8]"), GPU, MIB), "|mfm");
+}
+
+Test(compile, the_cpu_transforms_strips_of_columns_where_they_are)
+{
+	assert_steps(compile(describe("c2c 128 [9405]"), CPU, MIB), "|f");
+	assert_steps(compile(describe("c2c 1024 1024"), CPU, MIB), "|f|f");
+	assert_steps(compile(describe("c2c 1024 1024, scaling forward"), CPU, MIB), "|f|fm");
+	assert_steps(compile(describe("r2c 128h [9405]"), CPU, MIB), "|mfm");
 }
 
 Test(compile, a_gpu_gets_fewer_chunks_of_a_small_batch)

@@ -218,6 +218,64 @@ Test(instant, interleaved_lines_are_transformed_as_if_each_were_alone)
 	}
 }
 
+/* For free(). The gaps hold NaNs. */
+static char *spaced_out(const struct fft_key *key, const char *data, bool written)
+{
+	int64_t width = key->interleaved * type_bytes(key->type);
+	int64_t pitch = key->spacing[written] * type_bytes(key->type);
+	int64_t rows = key->batch * key->length[0];
+	char *spaced = memset(must_allocate(rows * pitch), 0xff, rows * pitch);
+
+	for (int64_t row = 0; data && row < rows; row++)
+		memcpy(spaced + row * pitch, data + row * width, width);
+	return spaced;
+}
+
+static void assert_as_if_packed(struct fft_key key, const struct loops *loops, const char *input,
+                                const int64_t spacing[2])
+{
+	char *packed = transformed(&key, loops, input);
+
+	memcpy(key.spacing, spacing, sizeof(key.spacing));
+
+	struct instant *instant = instant_new(&key, loops);
+	char *in = spaced_out(&key, input, false), *expected = spaced_out(&key, packed, true);
+	char *out = spacing[0] == spacing[1] ? in : spaced_out(&key, NULL, true);
+	char *work = must_allocate(instant_size(&key).work_area);
+
+	instant_run(instant, in, out, work);
+	cr_assert(memcmp(out, expected, key.batch * fft_distance(&key, true)) == 0);
+	instant_free(instant);
+	free(out == in ? NULL : out);
+	free(in);
+	free(packed);
+	free(expected);
+	free(work);
+}
+
+Test(instant, columns_with_gaps_or_in_place_get_the_same_bits)
+{
+	static const int64_t spacings[] = { 19, 20, 128 };
+	struct random random = random_start(4);
+
+	for (int round = 0; round < 200; round++) {
+		struct fft_key key = random_key(&random);
+		int64_t spacing[] = { random_pick(&random, spacings),
+			              random_pick(&random, spacings) };
+
+		key.interleaved = random_between(&random, 2, 19);
+		if (key.rank > 1 || key.kind > FFT_INVERSE)
+			continue;
+
+		char *input = random_input(&random, &key);
+
+		for (const struct loops *const *loops = all_loops; *loops; loops++)
+			if ((*loops)->is_supported())
+				assert_as_if_packed(key, *loops, input, spacing);
+		free(input);
+	}
+}
+
 Test(instant, the_number_of_threads_changes_no_bit)
 {
 	struct random random = random_start(1);

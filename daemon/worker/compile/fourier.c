@@ -6,10 +6,6 @@
  */
 #include "daemon/worker/compile/emitters.h"
 
-enum {
-	MIN_INTERLEAVED = 8 /* lines, which fill the CPU's vectors */
-};
-
 struct transform {
 	const struct node *node;
 	struct value value;
@@ -25,10 +21,29 @@ struct pass {
 	bool last;
 };
 
+static bool is_of_columns(const struct pass *pass, const struct array *layout)
+{
+	return takes_columns(pass->kind, pass->along, pass->rank, layout);
+}
+
+/* Whether the array has that layout of columns, except that its rows may lie further apart. */
+static bool is_strip_of(const struct array *array, struct array layout, int axis)
+{
+	int64_t width = layout.stride[axis], spacing = max64(array->stride[axis], width);
+
+	for (int i = 0; i < layout.rank; i++)
+		if (layout.stride[i] >= width &&
+		    __builtin_mul_overflow(layout.stride[i] / width, spacing, &layout.stride[i]))
+			return false;
+	return array_equal(array, &layout);
+}
+
 /* Across a link, only the FFTs that touch each element once may work on host memory. */
 static bool may_touch(const struct builder *b, const struct pass *pass, const struct view *view,
                       const struct array *layout)
 {
+	if (is_of_columns(pass, layout))
+		return on_host(view) && is_strip_of(&view->array, *layout, pass->along->axis);
 	if (!on_host(view) || view->at.offset || !port_is_aligned(b, view->at.slot) ||
 	    b->options->copies || !array_equal(&view->array, layout))
 		return false;
@@ -43,6 +58,14 @@ static bool may_read_input(const struct builder *b, const struct value *value,
 	       may_touch(b, pass, &value->view, source);
 }
 
+/* A later group of axes reads the output itself, and then its columns can stay where they are. */
+static bool output_is_in_the_way(const struct builder *b, const struct view *input,
+                                 const struct node *output, bool of_columns)
+{
+	return b->options->in_place && on_host(input) &&
+	       !(of_columns && input->at.slot == output->port.index);
+}
+
 /*
  * Where the pass puts its result: straight into the output, if nothing else is left to do. An FFT
  * also keeps unfinished values there, so it must have that part of the output to itself.
@@ -55,7 +78,7 @@ static struct view target_of(struct builder *b, struct transform *t, const struc
 
 	if (finished && !b->options->shares_rows && next == graph_sink(b->graph) &&
 	    node_operand(b->graph, next, 0) == t->node && next->kind == NODE_OUTPUT &&
-	    !(b->options->in_place && on_host(&t->value.view))) {
+	    !output_is_in_the_way(b, &t->value.view, next, is_of_columns(pass, result))) {
 		struct view output = view_of_port(next);
 
 		t->value.stored = may_touch(b, pass, &output, result);
@@ -91,7 +114,7 @@ static void add_edges(struct builder *b, struct transform *t, const struct pass 
 
 /*
  * The axes of a pass, in the order that they are to have in memory, and how many there are. Where
- * many lines lie interleaved, the CPU takes them so, and their axes come first.
+ * lines lie interleaved, the CPU takes them so, and their axes come first.
  */
 static int order_axes(const struct builder *b, const struct transform *t, const struct pass *pass,
                       struct along order[FFTD_MAX_AXES])
@@ -108,7 +131,7 @@ static int order_axes(const struct builder *b, const struct transform *t, const 
 		order[count].axis = b->memory_order[count];
 		lines *= t->shape.count[order[count].axis];
 	}
-	count = lines < MIN_INTERLEAVED ? 0 : count;
+	count = lines > 1 ? count : 0;
 	memcpy(order + count, pass->along, pass->rank * sizeof(*order));
 	return count + pass->rank;
 }

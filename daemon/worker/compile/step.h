@@ -28,8 +28,14 @@ struct fft_key {
 	int32_t kind, rank, threads;
 	uint16_t type;         /* the complex one */
 	uint16_t reproducible; /* 1: the same bits from every plan for this key, on this machine */
-	/* Unless 0, which it is on a GPU: each of the batch is so many, element by element. */
+	/* Unless 0, which it is on a GPU: each of the batch is so many, element by element.
+	 * They need not be aligned. */
 	int64_t interleaved;
+	/*
+	 * Unless 0, these are columns of complex arrays that have gaps or are the same array:
+	 * the elements from row to row, in what is read and in what is written.
+	 */
+	int64_t spacing[2];
 };
 
 static inline int64_t fft_points(const struct fft_key *key)
@@ -58,6 +64,14 @@ static inline int64_t fft_bytes(const struct fft_key *key, bool written)
 	if (written == (key->kind == FFT_COMPLEX_TO_REAL))
 		return transforms * points * type_part_bytes(key->type);
 	return transforms * (points / last) * (last / 2 + 1) * type_bytes(key->type);
+}
+
+/* From one array of a batch to the next, gaps included. */
+static inline int64_t fft_distance(const struct fft_key *key, bool written)
+{
+	return key->spacing[written]
+	               ? key->length[0] * key->spacing[written] * type_bytes(key->type)
+	               : fft_bytes(key, written) / key->batch;
 }
 
 /* Runs a primitive FFT `repeats` times, on consecutive arrays. */

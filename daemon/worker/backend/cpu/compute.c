@@ -156,7 +156,7 @@ static void run_fft(const struct fft *fft, const struct operands *operands)
 		char *in = operands->from + i * fft->from_bytes,
 		     *out = operands->to + i * fft->to_bytes;
 
-		if (in == out)
+		if (in == out && !*operands->plan->key.spacing)
 			transform_in_place(operands->plan, measured, in, operands->work);
 		else
 			transform(operands->plan, measured, in, out, operands->work);

@@ -35,14 +35,15 @@ struct instant {
 	bool failed;
 };
 
-/* Packed lines of one axis: `outer` blocks, `pitch` apart, in which `inner` lines interleave. */
+/* The lines of one axis: `outer` blocks, in each of which `inner` lines interleave. */
 struct axis {
 	int64_t outer, length, inner;
 };
 
 struct place {
 	enum region_of_fft region;
-	int64_t pitch;
+	int64_t pitch;   /* of the blocks */
+	int64_t spacing; /* of a line's points, as the key has it; 0 stands for `inner` */
 };
 
 /* ---- Running ---- */
@@ -205,8 +206,10 @@ static void add_twiddles(struct instant *t, struct sweep *sweep, bool inverse)
 
 static struct lines lines_at(struct place place, struct axis axis, int64_t step, int64_t middle)
 {
-	return (struct lines){ place.region, step * axis.inner,
-		               .stride = { place.pitch, middle * axis.inner, 1 } };
+	int64_t spacing = place.spacing ?: axis.inner;
+
+	return (struct lines){ place.region, step * spacing,
+		               .stride = { place.pitch, middle * spacing, 1 } };
 }
 
 static struct sweep *add_sweep(struct instant *t, enum sweep_kind kind, struct axis axis,
@@ -221,6 +224,13 @@ static struct sweep *add_sweep(struct instant *t, enum sweep_kind kind, struct a
 		.to = lines_at(to, axis, 1, 0),
 	};
 	return &t->sweeps[t->sweep_count++];
+}
+
+static bool rows_collide(const struct instant *t, const struct sweep *sweep)
+{
+	return sweep->length > CACHE_WAYS &&
+	       (sweep->from.step * element_bytes(t) % COLLIDING_BYTES == 0 ||
+	        sweep->to.step * element_bytes(t) % COLLIDING_BYTES == 0);
 }
 
 /* Which lines of the matrix that each line of the axis is folded into. */
@@ -244,7 +254,10 @@ static struct sweep *add_lines(struct instant *t, struct axis axis, int64_t rows
 	sweep->factors =
 		add_roots(t, (struct roots){ sweep->length, 1, sweep->length, .slope = 1 });
 	sweep->order = add_order(t, sweep, inverse);
-	t->buffer_bytes = max64(t->buffer_bytes, sweep->length * MAX_VECTOR_BYTES);
+	sweep->in_strips = rows_collide(t, sweep);
+	t->buffer_bytes =
+		max64(t->buffer_bytes,
+	              sweep->length * (sweep->in_strips ? STRIP_BYTES : MAX_VECTOR_BYTES));
 	return sweep;
 }
 
@@ -254,7 +267,7 @@ static struct place add_spare(struct instant *t, struct axis axis)
 
 	t->spare_bytes = max64(t->spare_bytes,
 	                       round_up(axis.outer * pitch * element_bytes(t), MAX_VECTOR_BYTES));
-	return (struct place){ FFT_SPARE, pitch };
+	return (struct place){ FFT_SPARE, .pitch = pitch };
 }
 
 /* The first sweep transposes the matrix, so that the second leaves the bins in their order. */
@@ -268,7 +281,8 @@ static void add_smooth_axis(struct instant *t, struct axis axis, struct place fr
 		return;
 	}
 
-	struct place between = from.region == to.region ? add_spare(t, axis) : to;
+	bool may_be_in_place = from.region == to.region || to.spacing;
+	struct place between = may_be_in_place ? add_spare(t, axis) : to;
 	struct sweep *first = add_lines(t, axis, rows, COLUMNS, from, between, inverse);
 
 	first->to = lines_at(between, axis, 1, rows);
@@ -397,15 +411,21 @@ static void add_real_axis(struct instant *t, struct axis axis, struct place in, 
 		add_pairing(t, SWEEP_UNPAIR, axis, out);
 }
 
+static struct place place_of(const struct instant *t, enum region_of_fft region, int64_t blocks)
+{
+	bool written = region == FFT_OUTPUT;
+
+	return (struct place){ region, fft_distance(&t->key, written) / element_bytes(t) / blocks,
+		               t->key.spacing[written] };
+}
+
 static void lay_out(struct instant *t)
 {
 	const struct fft_key *key = &t->key;
-	int64_t length = key->length[key->rank - 1], inner = fft_abreast(key);
+	int64_t length = key->length[key->rank - 1], blocks = fft_points(key) / length;
 	bool is_real = key->kind >= FFT_REAL_TO_COMPLEX, to_real = key->kind == FFT_COMPLEX_TO_REAL;
-	struct axis last = { key->batch * (fft_points(key) / length), is_real ? length / 2 : length,
-		             inner };
-	struct place in = { FFT_INPUT, (last.length + to_real) * inner };
-	struct place out = { FFT_OUTPUT, (last.length + (is_real && !to_real)) * inner };
+	struct axis last = { key->batch * blocks, is_real ? length / 2 : length, fft_abreast(key) };
+	struct place in = place_of(t, FFT_INPUT, blocks), out = place_of(t, FFT_OUTPUT, blocks);
 
 	if (to_real)
 		add_outer_axes(t, last, in);

@@ -3,13 +3,12 @@
 #include <stdatomic.h>
 
 #include "daemon/worker/backend/cpu/precision.h"
+#include "daemon/worker/backend/cpu/sweep.h"
 #include "daemon/worker/backend/cpu/team.h"
 #include "proto/base/util.h"
 
 enum {
-	STRIP_BYTES = 128, /* across */
-	PADDING = 8,       /* elements between the lines of a strip, so that those do not collide */
-	COLLIDING_BYTES = 1024,
+	PADDING = 8, /* elements between the lines of a strip, so that those do not collide */
 	CACHED_BYTES = 128 * 1024,
 	MIN_LENGTH = 32,
 	MAX_COLUMN = 8192,

@@ -13,6 +13,11 @@ enum {
 	MAX_RADICES = 24,
 	MAX_VECTOR_BYTES = 64,
 	MAX_FINE_TWIDDLES = 128,
+	/* Rows that lie a multiple of this apart push each other out of the caches. */
+	COLLIDING_BYTES = 1024,
+	/* So their columns are taken in strips as wide as what the memory delivers at once. */
+	STRIP_BYTES = 128,
+	CACHE_WAYS = 8, /* so many such rows do fit */
 };
 
 enum sweep_kind {
@@ -58,6 +63,7 @@ struct sweep {
 	const void *factors; /* of a product or a pairing; or the roots of unity of a line */
 
 	/* The rest is for lines. */
+	bool in_strips;               /* a piece is a strip wide, and not one vector */
 	uint8_t radices[MAX_RADICES]; /* and then 0 */
 	const int32_t *order;         /* where the butterflies leave each bin */
 	/*
@@ -71,7 +77,7 @@ struct sweep {
 /* For one precision and instruction set. */
 struct sweep_loops {
 	int64_t (*pieces)(const struct sweep *sweep);
-	/* For lines, `buffer` has room for `length` vectors. */
+	/* For lines, `buffer` has room for `length` rows of a piece. */
 	void (*run[SWEEP_KINDS])(const struct sweep *sweep, int64_t piece, void *from, void *to,
 	                         void *buffer);
 	/* Complex numbers in place, by as many others or by their conjugates. */

@@ -153,6 +153,11 @@ static int64_t line_count(const struct sweep *sweep)
 	return sweep->count[OUTER] * sweep->count[MIDDLE] * sweep->count[INNER];
 }
 
+static int64_t piece_lines(const struct sweep *sweep)
+{
+	return sweep->in_strips ? STRIP_BYTES / sizeof(Complex) : WIDTH;
+}
+
 /* Where the line for each place in a vector begins. */
 struct starts {
 	int64_t from[WIDTH], to[WIDTH], twiddles[WIDTH];
@@ -205,10 +210,12 @@ static TARGET void gather(Vector *restrict to, const Complex *from, const int64_
 }
 
 static TARGET void scatter(const struct sweep *sweep, Complex *restrict to, const Vector *from,
-                           const int64_t starts[WIDTH])
+                           const int64_t starts[WIDTH], int64_t first, int64_t length)
 {
-	int64_t step = sweep->to.step, length = sweep->length;
-	const int32_t *order = sweep->order;
+	int64_t step = sweep->to.step;
+	const int32_t *order = sweep->order + first;
+
+	to += first * step;
 
 	if (are_neighbours(starts)) {
 		for (int64_t k = 0; k < length; k++)
@@ -242,14 +249,27 @@ static TARGET void twiddle(const struct sweep *sweep, Vector *data, const int64_
 static TARGET void run_lines(const struct sweep *sweep, int64_t piece, void *from, void *to,
                              void *buffer)
 {
-	struct starts starts;
+	int64_t line = piece * piece_lines(sweep), length = sweep->length, step = sweep->from.step;
+	int vectors = divide_up(min64(piece_lines(sweep), line_count(sweep) - line), WIDTH);
+	int64_t rows = vectors > 1 ? CACHE_WAYS : length;
+	struct starts starts[STRIP_BYTES / VECTOR_BYTES];
+	Vector *data = buffer;
 
-	find_starts(sweep, piece * WIDTH, &starts);
-	gather(buffer, from, starts.from, sweep->from.step, sweep->length);
-	transform(sweep, buffer);
-	if (sweep->fine)
-		twiddle(sweep, buffer, starts.twiddles);
-	scatter(sweep, to, buffer, starts.to);
+	for (int v = 0; v < vectors; v++)
+		find_starts(sweep, line + v * WIDTH, &starts[v]);
+	for (int64_t row = 0; row < length; row += rows)
+		for (int v = 0; v < vectors; v++)
+			gather(data + v * length + row, (Complex *)from + row * step,
+			       starts[v].from, step, min64(rows, length - row));
+	for (int v = 0; v < vectors; v++) {
+		transform(sweep, data + v * length);
+		if (sweep->fine)
+			twiddle(sweep, data + v * length, starts[v].twiddles);
+	}
+	for (int64_t row = 0; row < length; row += rows)
+		for (int v = 0; v < vectors; v++)
+			scatter(sweep, to, data + v * length, starts[v].to, row,
+			        min64(rows, length - row));
 }
 
 /* ---- Element by element ---- */
@@ -324,7 +344,7 @@ static TARGET void run_product(const struct sweep *sweep, int64_t piece, void *f
 		multiply_rows(out + s.first, in + s.first, factors + s.first, zeros - s.first,
 		              false);
 	for (int64_t j = s.first; inner > 1 && j < zeros; j++)
-		scale_row(out + j * inner, in + j * inner, factors[j], inner);
+		scale_row(out + j * sweep->to.step, in + j * sweep->from.step, factors[j], inner);
 	memset(out + zeros * inner, 0, (s.end - zeros) * inner * sizeof(*out));
 }
 
@@ -421,7 +441,7 @@ static TARGET void run_zip(const struct sweep *sweep, int64_t piece, void *from,
 static int64_t count_pieces(const struct sweep *sweep)
 {
 	if (sweep->kind == SWEEP_LINES)
-		return divide_up(line_count(sweep), WIDTH);
+		return divide_up(line_count(sweep), piece_lines(sweep));
 	return sweep->count[OUTER] * divide_up(positions_of(sweep), piece_length(sweep));
 }
 
