@@ -7,7 +7,7 @@
 #define MAX_GUESS_NS (3600 * SECOND)
 /* A launch and its completion, with no work at all. */
 #define FASTEST_GPU_JOB_NS (8 * MICROSECOND)
-/* What calling on the other device can cost, in waking it and in the cores that it takes. */
+/* What calling on the other device can cost. A trial that loses by more is not repeated. */
 #define MAX_WAKING_NS MILLISECOND
 #define MIN_TRIAL_INTERVAL_NS (50 * MILLISECOND)
 /* A stall delays a whole queue, so a queue is judged over far longer than that takes to empty. */

@@ -23,7 +23,7 @@ struct costs {
 	bool no_trials;         /* the slower kind could take far too long */
 	enum device_kind on_trial;
 	int trials_left;
-	int losses; /* the trials in a row that it has had */
+	int losses; /* on_trial's trials in a row; they count only while it is the slower */
 	int64_t since_trial_ns;
 };
 

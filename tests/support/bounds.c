@@ -186,11 +186,9 @@ static bool is_aligned_for_fft(const struct walk *walk, struct location at)
 /* From the first byte that the step reads or writes to its last. */
 static struct stretch stretch_of_fft(const struct fft *fft, const struct fft_key *key, bool written)
 {
-	int64_t distance = written ? fft->to_bytes : fft->from_bytes;
-	int64_t gap = key->spacing[written] ? key->spacing[written] - key->interleaved : 0;
+	int64_t gap = fft->spacing[written] ? fft->spacing[written] - key->interleaved : 0;
 
-	return (struct stretch){ 0, (fft->repeats - 1) * distance +
-		                            key->batch * fft_distance(key, written) -
+	return (struct stretch){ 0, fft->repeats * fft_distance(fft, key, written) -
 		                            gap * type_bytes(key->type) };
 }
 
@@ -203,31 +201,30 @@ static void check_fft(const struct walk *walk, const struct fft *fft)
 
 	const struct fft_key *key = &keys->ffts[fft->plan];
 	struct stretch source = stretch_of_fft(fft, key, false);
-	bool is_discrete = walk->options->traits->discrete, of_columns = *key->spacing;
+	bool is_discrete = walk->options->traits->discrete, of_columns = fft_is_of_columns(key);
 
 	touch(walk, READS, step->from, source, type_part_bytes(key->type));
 	if (key->kind == FFT_COMPLEX_TO_REAL)
 		touch(walk, WRITES, step->from, source, 1);
 	touch(walk, WRITES, step->to, stretch_of_fft(fft, key, true), type_part_bytes(key->type));
 	require_of_step(walk,
-	                !of_columns || (!is_discrete && min64(key->spacing[0], key->spacing[1]) >=
+	                !of_columns || (!is_discrete && min64(fft->spacing[0], fft->spacing[1]) >=
 	                                                        key->interleaved),
 	                "has columns that it cannot take");
 
-	bool may_be_in_place = (is_discrete || of_columns) && key->kind <= FFT_INVERSE &&
+	bool may_be_in_place = (is_discrete || key->in_place) && key->kind <= FFT_INVERSE &&
 	                       step->from.offset == step->to.offset &&
-	                       key->spacing[0] == key->spacing[1];
+	                       fft->spacing[0] == fft->spacing[1];
 
 	require_of_step(walk,
 	                step->from.space != step->to.space || step->from.slot != step->to.slot ||
 	                        may_be_in_place,
 	                "runs an FFT in place");
 	require_of_step(walk,
-	                key->interleaved ||
-	                        (is_aligned_for_fft(walk, step->from) &&
-	                         is_aligned_for_fft(walk, step->to) &&
-	                         (fft->repeats == 1 ||
-	                          (fft->from_bytes | fft->to_bytes) % FFT_ALIGNMENT == 0)),
+	                of_columns || (is_aligned_for_fft(walk, step->from) &&
+	                               is_aligned_for_fft(walk, step->to) &&
+	                               (fft->repeats == 1 ||
+	                                (fft->from_bytes | fft->to_bytes) % FFT_ALIGNMENT == 0)),
 	                "is not aligned for an FFT");
 }
 

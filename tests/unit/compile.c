@@ -92,6 +92,37 @@ Test(compile, the_cpu_transforms_strips_of_columns_where_they_are)
 	assert_steps(compile(describe("r2c 128h [9405]"), CPU, MIB), "|mfm");
 }
 
+/* Its first and last chunks are padded in scratch memory, while the others are read as they lie. */
+Test(compile, every_chunk_of_an_overlap_add_of_channels_finds_its_fft)
+{
+	for (int frames = 20; frames < 70; frames++) {
+		struct fftd_description d = describe("c2c inverse 256 [%d] [19]", frames);
+
+		d.hop = 64;
+		d.second_type = FFTD_FLOAT32;
+		d.axes[0].in_stride = 19;
+		d.axes[0].second_extent = 256;
+		d.axes[0].second_stride = 1;
+		d.axes[1].role = FFTD_AXIS_OVERLAP_ADD;
+		d.axes[1].length = (frames - 1) * d.hop + 256;
+		d.axes[1].in_stride = d.axes[0].in_stride * 256;
+		d.axes[1].out_stride = d.axes[2].in_stride = 1;
+		d.axes[2].out_stride = d.axes[1].length;
+
+		struct recipe *recipe = compile(d, CPU, 512 * KIB);
+		const struct stage *stage = &recipe->stages[FIRST_STAGE];
+
+		for (int64_t chunk = 0; chunk < stage->cuts.chunks; chunk++) {
+			struct steps own = { 0 };
+			int64_t offsets[ALL_PORTS];
+
+			cr_assert_not_null(stage_chunk(stage, chunk, &recipe->keys, &own, offsets));
+			steps_destroy(&own);
+		}
+		recipe_free(recipe);
+	}
+}
+
 Test(compile, a_gpu_gets_fewer_chunks_of_a_small_batch)
 {
 	static const struct {

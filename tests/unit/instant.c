@@ -53,7 +53,7 @@ static char *transformed(const struct fft_key *key, const struct loops *loops, c
 	char *work = memset(must_allocate(work_bytes), 0xff, work_bytes);
 
 	cr_assert(instant);
-	instant_run(instant, in, out, work);
+	instant_run(instant, in, out, work, NULL);
 	cr_assert(key->kind == FFT_COMPLEX_TO_REAL ||
 	          memcmp(in, input, fft_bytes(key, false)) == 0);
 	instant_free(instant);
@@ -219,10 +219,10 @@ Test(instant, interleaved_lines_are_transformed_as_if_each_were_alone)
 }
 
 /* For free(). The gaps hold NaNs. */
-static char *spaced_out(const struct fft_key *key, const char *data, bool written)
+static char *spaced_out(const struct fft_key *key, const char *data, int64_t spacing)
 {
 	int64_t width = key->interleaved * type_bytes(key->type);
-	int64_t pitch = key->spacing[written] * type_bytes(key->type);
+	int64_t pitch = spacing * type_bytes(key->type);
 	int64_t rows = key->batch * key->length[0];
 	char *spaced = memset(must_allocate(rows * pitch), 0xff, rows * pitch);
 
@@ -236,15 +236,16 @@ static void assert_as_if_packed(struct fft_key key, const struct loops *loops, c
 {
 	char *packed = transformed(&key, loops, input);
 
-	memcpy(key.spacing, spacing, sizeof(key.spacing));
+	key.in_place = spacing[0] == spacing[1];
 
 	struct instant *instant = instant_new(&key, loops);
-	char *in = spaced_out(&key, input, false), *expected = spaced_out(&key, packed, true);
-	char *out = spacing[0] == spacing[1] ? in : spaced_out(&key, NULL, true);
+	char *in = spaced_out(&key, input, spacing[0]),
+	     *expected = spaced_out(&key, packed, spacing[1]);
+	char *out = key.in_place ? in : spaced_out(&key, NULL, spacing[1]);
 	char *work = must_allocate(instant_size(&key).work_area);
 
-	instant_run(instant, in, out, work);
-	cr_assert(memcmp(out, expected, key.batch * fft_distance(&key, true)) == 0);
+	instant_run(instant, in, out, work, spacing);
+	cr_assert(memcmp(out, expected, fft_bytes(&key, true) / key.interleaved * spacing[1]) == 0);
 	instant_free(instant);
 	free(out == in ? NULL : out);
 	free(in);

@@ -154,13 +154,6 @@ static int64_t rows_to_redo(const struct builder *b, const struct fft_key *key, 
 	return can && to_bytes <= MAX_REDONE_BYTES ? rows : 0;
 }
 
-bool takes_columns(enum fft_kind kind, const struct along *along, int rank,
-                   const struct array *samples)
-{
-	return kind <= FFT_INVERSE && rank == 1 && along->length > 1 &&
-	       samples->stride[along->axis] > 1;
-}
-
 static int64_t lines_abreast(const struct array *array, int axis)
 {
 	int64_t lines = 1;
@@ -169,19 +162,6 @@ static int64_t lines_abreast(const struct array *array, int axis)
 		if (array->stride[i] < array->stride[axis])
 			lines *= array->count[i];
 	return lines;
-}
-
-/* Columns that are packed and apart need no word of it, and then take less work area. */
-static void space_columns(struct fft_key *key, const struct view *from, const struct view *to,
-                          int axis)
-{
-	bool in_place = on_host(from) && on_host(to) && from->at.slot == to->at.slot;
-
-	if (in_place ||
-	    max64(from->array.stride[axis], to->array.stride[axis]) > key->interleaved) {
-		key->spacing[false] = from->array.stride[axis];
-		key->spacing[true] = to->array.stride[axis];
-	}
 }
 
 /*
@@ -205,8 +185,7 @@ void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const s
 		key.length[rank - 1 - i] = samples->count[along[i].axis];
 	if (key.length[rank - 1] > 1 && samples->stride[along->axis] > 1)
 		key.interleaved = lines_abreast(samples, along->axis);
-	if (takes_columns(kind, along, rank, samples))
-		space_columns(&key, &value->view, &to, along->axis);
+	key.in_place = fft_is_of_columns(&key) && b->options->in_place;
 
 	bool odd_rows = (fft_bytes(&key, false) | fft_bytes(&key, true)) % FFT_ALIGNMENT;
 	int64_t most_bytes = key.threads > 1 ? INT64_MAX : b->options->fft_bytes;
@@ -220,18 +199,24 @@ void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const s
 				min64(b->options->threads,
 			              divide_up(fft_bytes(&key, true), MIN_FFT_BYTES_PER_THREAD));
 
-		struct fft fft = { keys_add_fft(b->keys, &key), rows / key.batch,
-			           key.batch * fft_distance(&key, false),
-			           key.batch * fft_distance(&key, true) };
+		struct fft fft = { keys_add_fft(b->keys, &key),
+			           rows / key.batch,
+			           fft_bytes(&key, false),
+			           fft_bytes(&key, true),
+			           { 0 } };
 
+		if (fft_is_of_columns(&key)) {
+			fft.spacing[false] = value->view.array.stride[along->axis];
+			fft.spacing[true] = to.array.stride[along->axis];
+		}
 		b->failed |= fft.plan < 0;
 		add_step(b, STEP_FFT, source, target)->fft = fft;
 
 		int64_t left = rows % key.batch;
 
 		left += left ? rows_to_redo(b, &key, left) : 0;
-		source.offset += (rows - left) * (fft.from_bytes / key.batch);
-		target.offset += (rows - left) * (fft.to_bytes / key.batch);
+		source.offset += (rows - left) * (fft_distance(&fft, &key, false) / key.batch);
+		target.offset += (rows - left) * (fft_distance(&fft, &key, true) / key.batch);
 		rows = left;
 	}
 	value_moved(value, to);

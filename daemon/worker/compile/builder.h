@@ -151,10 +151,6 @@ void add_kernel(struct builder *b, const struct kernel *kernel);
 struct step *add_map(struct builder *b, enum map_kind kind, struct value *value, int64_t width,
                      struct view to);
 
-/* Whether an FFT is of interleaved complex lines, which may have gaps and be done in place. */
-bool takes_columns(enum fft_kind kind, const struct along *along, int rank,
-                   const struct array *samples);
-
 /* Transforms columns, or a packed value along `rank` neighbouring axes: on a GPU, the innermost. */
 void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const struct along *along,
              int rank, struct view to);

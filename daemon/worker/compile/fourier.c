@@ -23,7 +23,8 @@ struct pass {
 
 static bool is_of_columns(const struct pass *pass, const struct array *layout)
 {
-	return takes_columns(pass->kind, pass->along, pass->rank, layout);
+	return pass->rank == 1 && pass->kind <= FFT_INVERSE &&
+	       layout->stride[pass->along->axis] > 1;
 }
 
 /* Whether the array has that layout of columns, except that its rows may lie further apart. */

@@ -5,7 +5,7 @@
 #include "proto/problem/move.h"
 #include "proto/problem/signature.h"
 
-/* An FFT reads and writes only at multiples of this. */
+/* An FFT reads and writes only at multiples of this, unless it is of columns. */
 enum {
 	FFT_ALIGNMENT = 16,
 	FFT_MAX_RANK = 3,
@@ -19,23 +19,18 @@ enum fft_kind {
 };
 
 /*
- * One primitive FFT: unscaled, on packed arrays. It is out of place, except that a complex one on a
- * GPU may be in place. It has no padding, for memcmp().
+ * One primitive FFT: unscaled, on packed arrays unless a step spaces them out. It is out of place,
+ * except where it says so, and for a complex one on a GPU. It has no padding, for memcmp().
  */
 struct fft_key {
 	int64_t length[FFT_MAX_RANK]; /* outermost first */
 	int64_t batch;                /* a power of two */
 	int32_t kind, rank, threads;
-	uint16_t type;         /* the complex one */
-	uint16_t reproducible; /* 1: the same bits from every plan for this key, on this machine */
-	/* Unless 0, which it is on a GPU: each of the batch is so many, element by element.
-	 * They need not be aligned. */
+	uint16_t type;        /* the complex one */
+	uint8_t reproducible; /* 1: the same bits from every plan for this key, on this machine */
+	uint8_t in_place;     /* 1: it is of columns, which it may read and write in one array */
+	/* Unless 0, which it is on a GPU: each of the batch is so many, element by element. */
 	int64_t interleaved;
-	/*
-	 * Unless 0, these are columns of complex arrays that have gaps or are the same array:
-	 * the elements from row to row, in what is read and in what is written.
-	 */
-	int64_t spacing[2];
 };
 
 static inline int64_t fft_points(const struct fft_key *key)
@@ -53,7 +48,13 @@ static inline int64_t fft_abreast(const struct fft_key *key)
 	return key->interleaved ?: 1;
 }
 
-/* The bytes that one call reads, or writes. */
+/* Interleaved complex lines, which may have gaps between their rows, and need not be aligned. */
+static inline bool fft_is_of_columns(const struct fft_key *key)
+{
+	return key->interleaved && key->rank == 1 && key->kind <= FFT_INVERSE;
+}
+
+/* The bytes that one call reads, or writes, without gaps. */
 static inline int64_t fft_bytes(const struct fft_key *key, bool written)
 {
 	int64_t points = fft_points(key), last = key->length[key->rank - 1];
@@ -66,19 +67,21 @@ static inline int64_t fft_bytes(const struct fft_key *key, bool written)
 	return transforms * (points / last) * (last / 2 + 1) * type_bytes(key->type);
 }
 
-/* From one array of a batch to the next, gaps included. */
-static inline int64_t fft_distance(const struct fft_key *key, bool written)
-{
-	return key->spacing[written]
-	               ? key->length[0] * key->spacing[written] * type_bytes(key->type)
-	               : fft_bytes(key, written) / key->batch;
-}
-
 /* Runs a primitive FFT `repeats` times, on consecutive arrays. */
 struct fft {
 	int plan; /* among the recipe's keys */
 	int64_t repeats, from_bytes, to_bytes;
+	/* For columns, the elements from row to row in what is read and written. Otherwise 0. */
+	int64_t spacing[2];
 };
+
+/* From one repeat's array to the next one's. */
+static inline int64_t fft_distance(const struct fft *fft, const struct fft_key *key, bool written)
+{
+	int64_t bytes = written ? fft->to_bytes : fft->from_bytes;
+
+	return fft->spacing[written] ? bytes / key->interleaved * fft->spacing[written] : bytes;
+}
 
 /* Rows of bytes, across the link. */
 struct copy {

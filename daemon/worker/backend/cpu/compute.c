@@ -73,12 +73,12 @@ int backend_plan(const struct fft_key *key, struct backend_plan **made, int64_t 
 }
 
 static void transform(const struct backend_plan *plan, bool measured, char *in, char *out,
-                      char *work)
+                      char *work, const int64_t spacing[2])
 {
 	if (measured)
 		measured_run(&plan->measured, &plan->key, in, out, work);
 	else
-		instant_run(plan->instant, in, out, work);
+		instant_run(plan->instant, in, out, work, spacing);
 }
 
 /* They take turns, and the best time of each counts. Jobs disturb both, so FFTW has the benefit of
@@ -91,7 +91,7 @@ static bool measured_wins(const struct backend_plan *plan, char *in, char *out, 
 	for (int run = 0; run < 2 * HEATS; run++) {
 		int64_t start_ns = now_ns();
 
-		transform(plan, run % 2, in, out, work);
+		transform(plan, run % 2, in, out, work, NULL);
 		best_ns[run % 2] = min64(best_ns[run % 2], now_ns() - start_ns);
 	}
 	return best_ns[true] <= best_ns[false] + best_ns[false] / 4;
@@ -144,22 +144,23 @@ static void transform_in_place(const struct backend_plan *plan, bool measured, c
 
 	if (!copy)
 		abort();
-	transform(plan, measured, memcpy(copy, data, bytes), data, work);
+	transform(plan, measured, memcpy(copy, data, bytes), data, work, NULL);
 	free(copy);
 }
 
 static void run_fft(const struct fft *fft, const struct operands *operands)
 {
+	const struct fft_key *key = &operands->plan->key;
 	bool measured = operands->plan->is_measured;
 
 	for (int64_t i = 0; i < fft->repeats; i++) {
-		char *in = operands->from + i * fft->from_bytes,
-		     *out = operands->to + i * fft->to_bytes;
+		char *in = operands->from + i * fft_distance(fft, key, false);
+		char *out = operands->to + i * fft_distance(fft, key, true);
 
-		if (in == out && !*operands->plan->key.spacing)
+		if (in == out && !key->in_place)
 			transform_in_place(operands->plan, measured, in, operands->work);
 		else
-			transform(operands->plan, measured, in, out, operands->work);
+			transform(operands->plan, measured, in, out, operands->work, fft->spacing);
 	}
 }
 

@@ -35,15 +35,14 @@ struct instant {
 	bool failed;
 };
 
-/* The lines of one axis: `outer` blocks, in each of which `inner` lines interleave. */
+/* Packed lines of one axis: `outer` blocks, `pitch` apart, in which `inner` lines interleave. */
 struct axis {
 	int64_t outer, length, inner;
 };
 
 struct place {
 	enum region_of_fft region;
-	int64_t pitch;   /* of the blocks */
-	int64_t spacing; /* of a line's points, as the key has it; 0 stands for `inner` */
+	int64_t pitch;
 };
 
 /* ---- Running ---- */
@@ -77,13 +76,29 @@ static void run_sweep(const struct instant *t, const struct sweep *sweep, char *
 	team_run(take_pieces, &s, members);
 }
 
-void instant_run(const struct instant *t, char *in, char *out, char *work)
+static void space_out(struct lines *lines, int64_t columns, const int64_t spacing[2])
+{
+	int64_t wider = lines->region == FFT_SPARE ? columns : spacing[lines->region == FFT_OUTPUT];
+
+	lines->step = lines->step / columns * wider;
+	for (int axis = OUTER; axis < INNER; axis++)
+		lines->stride[axis] = lines->stride[axis] / columns * wider;
+}
+
+void instant_run(const struct instant *t, char *in, char *out, char *work, const int64_t spacing[2])
 {
 	char *regions[] = { [FFT_INPUT] = in, [FFT_OUTPUT] = out, [FFT_SPARE] = work };
 
-	for (const struct sweep *s = t->sweeps; s < t->sweeps + t->sweep_count; s++)
-		run_sweep(t, s, regions[s->from.region], regions[s->to.region],
+	for (int i = 0; i < t->sweep_count; i++) {
+		struct sweep s = t->sweeps[i];
+
+		if (spacing && *spacing) {
+			space_out(&s.from, t->key.interleaved, spacing);
+			space_out(&s.to, t->key.interleaved, spacing);
+		}
+		run_sweep(t, &s, regions[s.from.region], regions[s.to.region],
 		          work + t->spare_bytes);
+	}
 }
 
 /* ---- Lengths ---- */
@@ -206,10 +221,8 @@ static void add_twiddles(struct instant *t, struct sweep *sweep, bool inverse)
 
 static struct lines lines_at(struct place place, struct axis axis, int64_t step, int64_t middle)
 {
-	int64_t spacing = place.spacing ?: axis.inner;
-
-	return (struct lines){ place.region, step * spacing,
-		               .stride = { place.pitch, middle * spacing, 1 } };
+	return (struct lines){ place.region, step * axis.inner,
+		               .stride = { place.pitch, middle * axis.inner, 1 } };
 }
 
 static struct sweep *add_sweep(struct instant *t, enum sweep_kind kind, struct axis axis,
@@ -226,11 +239,12 @@ static struct sweep *add_sweep(struct instant *t, enum sweep_kind kind, struct a
 	return &t->sweeps[t->sweep_count++];
 }
 
-static bool rows_collide(const struct instant *t, const struct sweep *sweep)
+/* Columns may be given any spacing. */
+static bool rows_may_collide(const struct instant *t, const struct sweep *sweep)
 {
-	return sweep->length > CACHE_WAYS &&
-	       (sweep->from.step * element_bytes(t) % COLLIDING_BYTES == 0 ||
-	        sweep->to.step * element_bytes(t) % COLLIDING_BYTES == 0);
+	if (fft_is_of_columns(&t->key) && t->key.interleaved * element_bytes(t) >= STRIP_BYTES)
+		return true;
+	return sweep->from.step * element_bytes(t) % COLLIDING_BYTES == 0;
 }
 
 /* Which lines of the matrix that each line of the axis is folded into. */
@@ -254,7 +268,7 @@ static struct sweep *add_lines(struct instant *t, struct axis axis, int64_t rows
 	sweep->factors =
 		add_roots(t, (struct roots){ sweep->length, 1, sweep->length, .slope = 1 });
 	sweep->order = add_order(t, sweep, inverse);
-	sweep->in_strips = rows_collide(t, sweep);
+	sweep->in_strips = sweep->length > CACHE_WAYS && rows_may_collide(t, sweep);
 	t->buffer_bytes =
 		max64(t->buffer_bytes,
 	              sweep->length * (sweep->in_strips ? STRIP_BYTES : MAX_VECTOR_BYTES));
@@ -267,7 +281,7 @@ static struct place add_spare(struct instant *t, struct axis axis)
 
 	t->spare_bytes = max64(t->spare_bytes,
 	                       round_up(axis.outer * pitch * element_bytes(t), MAX_VECTOR_BYTES));
-	return (struct place){ FFT_SPARE, .pitch = pitch };
+	return (struct place){ FFT_SPARE, pitch };
 }
 
 /* The first sweep transposes the matrix, so that the second leaves the bins in their order. */
@@ -281,8 +295,8 @@ static void add_smooth_axis(struct instant *t, struct axis axis, struct place fr
 		return;
 	}
 
-	bool may_be_in_place = from.region == to.region || to.spacing;
-	struct place between = may_be_in_place ? add_spare(t, axis) : to;
+	struct place between =
+		from.region == to.region || t->key.in_place ? add_spare(t, axis) : to;
 	struct sweep *first = add_lines(t, axis, rows, COLUMNS, from, between, inverse);
 
 	first->to = lines_at(between, axis, 1, rows);
@@ -411,21 +425,15 @@ static void add_real_axis(struct instant *t, struct axis axis, struct place in, 
 		add_pairing(t, SWEEP_UNPAIR, axis, out);
 }
 
-static struct place place_of(const struct instant *t, enum region_of_fft region, int64_t blocks)
-{
-	bool written = region == FFT_OUTPUT;
-
-	return (struct place){ region, fft_distance(&t->key, written) / element_bytes(t) / blocks,
-		               t->key.spacing[written] };
-}
-
 static void lay_out(struct instant *t)
 {
 	const struct fft_key *key = &t->key;
-	int64_t length = key->length[key->rank - 1], blocks = fft_points(key) / length;
+	int64_t length = key->length[key->rank - 1], inner = fft_abreast(key);
 	bool is_real = key->kind >= FFT_REAL_TO_COMPLEX, to_real = key->kind == FFT_COMPLEX_TO_REAL;
-	struct axis last = { key->batch * blocks, is_real ? length / 2 : length, fft_abreast(key) };
-	struct place in = place_of(t, FFT_INPUT, blocks), out = place_of(t, FFT_OUTPUT, blocks);
+	struct axis last = { key->batch * (fft_points(key) / length), is_real ? length / 2 : length,
+		             inner };
+	struct place in = { FFT_INPUT, (last.length + to_real) * inner };
+	struct place out = { FFT_OUTPUT, (last.length + (is_real && !to_real)) * inner };
 
 	if (to_real)
 		add_outer_axes(t, last, in);
