@@ -18,6 +18,7 @@ enum {
 	TRIAL_JOBS = 4, /* the first finds its worker asleep and its caches cold */
 	TRIAL_RATIO = 50,
 	MAX_LOSSES = 16,
+	CORES_PER_CPU_JOB = 4, /* with its caller, its part of fftd, and their hyperthreads */
 	MIN_SAMPLES = 8,
 	MAX_SAMPLES = 256,
 };
@@ -37,28 +38,34 @@ static bool is_measured(const struct costs *costs)
 
 /*
  * A queue on the CPU takes the cores that its callers and the GPU's worker need, and so makes the
- * GPU look slower than it would be. It counts as a fifth longer.
+ * GPU look slower than it would be. It counts as a fifth longer. And callers that wait for a core
+ * are not timed, so it is not believed to serve more of them at once than the cores allow.
  */
-static int64_t finish_ns(const struct costs *costs, enum device_kind kind, int ahead)
+static int64_t finish_ns(const struct costs *costs, enum device_kind kind, int ahead,
+                         int cpu_threads)
 {
-	int64_t queue_ns = ahead * costs->on[kind].each_ns;
+	int64_t alone_ns = costs->on[kind].alone_ns, queue_ns = ahead * costs->on[kind].each_ns;
+	int64_t abreast = divide_up(cpu_threads, CORES_PER_CPU_JOB);
 
-	return costs->on[kind].alone_ns + queue_ns + (kind == DEVICE_CPU ? queue_ns / 5 : 0);
+	if (kind == DEVICE_CPU)
+		queue_ns = max64(queue_ns, (ahead + 1) * alone_ns / abreast - alone_ns) * 6 / 5;
+	return alone_ns + queue_ns;
 }
 
 /* The kind that would be faster with that many jobs ahead. */
-static enum device_kind faster(const struct costs *costs, int ahead)
+static enum device_kind faster(const struct costs *costs, int ahead, int cpu_threads)
 {
 	if (!is_measured(costs))
 		return costs->guess;
-	return finish_ns(costs, DEVICE_GPU, ahead) <= finish_ns(costs, DEVICE_CPU, ahead)
+	return finish_ns(costs, DEVICE_GPU, ahead, cpu_threads) <=
+	                       finish_ns(costs, DEVICE_CPU, ahead, cpu_threads)
 	               ? DEVICE_GPU
 	               : DEVICE_CPU;
 }
 
 enum device_kind costs_favourite(const struct costs *costs)
 {
-	return faster(costs, 0);
+	return faster(costs, 0, 1);
 }
 
 int64_t costs_expected_ns(const struct costs *costs, enum device_kind kind)
@@ -75,14 +82,14 @@ int64_t costs_expected_ns(const struct costs *costs, enum device_kind kind)
  * It must therefore expect to halve its time, waking included.
  */
 static bool pays_to_leave(const struct costs *costs, enum device_kind kind,
-                          const int ahead[DEVICE_KINDS])
+                          const int ahead[DEVICE_KINDS], int cpu_threads)
 {
 	enum device_kind other = kind_other_than(kind);
 	int margin = ahead[kind] > 1 ? 2 : 1;
 
 	return is_measured(costs) &&
-	       margin * finish_ns(costs, other, ahead[other]) + MAX_WAKING_NS <
-	               finish_ns(costs, kind, ahead[kind]);
+	       margin * finish_ns(costs, other, ahead[other], cpu_threads) + MAX_WAKING_NS <
+	               finish_ns(costs, kind, ahead[kind], cpu_threads);
 }
 
 static int losses_of(const struct costs *costs, enum device_kind kind)
@@ -117,10 +124,12 @@ static void begin_trial(struct costs *costs, enum device_kind kind)
 	costs->on[DEVICE_CPU].each_ns /= 2;
 }
 
-enum device_kind costs_choose(struct costs *costs, const int ahead[DEVICE_KINDS], int64_t now_ns)
+enum device_kind costs_choose(struct costs *costs, const int ahead[DEVICE_KINDS], int cpu_threads,
+                              int64_t now_ns)
 {
-	enum device_kind best = faster(costs, ahead[DEVICE_GPU] + ahead[DEVICE_CPU]);
-	enum device_kind choice = pays_to_leave(costs, best, ahead) ? kind_other_than(best) : best;
+	enum device_kind best = faster(costs, ahead[DEVICE_GPU] + ahead[DEVICE_CPU], cpu_threads);
+	enum device_kind choice =
+		pays_to_leave(costs, best, ahead, cpu_threads) ? kind_other_than(best) : best;
 
 	if (trial_is_due(costs, best))
 		begin_trial(costs, kind_other_than(best));
@@ -140,6 +149,17 @@ static void track(int64_t *estimate_ns, int64_t sample_ns)
 		*estimate_ns += min64(sample_ns - *estimate_ns, *estimate_ns) / 8;
 }
 
+/* A queue that never empties still shows how long a job takes at least: its part of it. */
+static void track_queue(struct cost *cost, int ahead, int64_t took_ns)
+{
+	int64_t samples = min64(MIN_SAMPLES + QUEUE_MEMORY_NS / cost->alone_ns, MAX_SAMPLES);
+	int64_t each_ns = min64((took_ns - cost->alone_ns) / ahead, 2 * cost->alone_ns);
+	int64_t least_alone_ns = min64(took_ns / (ahead + 1), 2 * cost->alone_ns);
+
+	cost->each_ns += (each_ns - cost->each_ns) / samples;
+	cost->alone_ns += max64(least_alone_ns - cost->alone_ns, 0) / samples;
+}
+
 void costs_record(struct costs *costs, enum device_kind kind, int ahead, int64_t took_ns)
 {
 	struct cost *cost = &costs->on[kind];
@@ -150,13 +170,8 @@ void costs_record(struct costs *costs, enum device_kind kind, int ahead, int64_t
 		cost->each_ns = took_ns / (ahead + 1);
 	if (!ahead || !cost->alone_ns || took_ns < cost->alone_ns)
 		track(&cost->alone_ns, took_ns);
-	if (ahead && took_ns) {
-		int64_t each_ns = min64((took_ns - cost->alone_ns) / ahead, 2 * cost->alone_ns);
-		int64_t samples =
-			min64(MIN_SAMPLES + QUEUE_MEMORY_NS / cost->alone_ns, MAX_SAMPLES);
-
-		cost->each_ns += (each_ns - cost->each_ns) / samples;
-	}
+	if (ahead && took_ns)
+		track_queue(cost, ahead, took_ns);
 	cost->each_ns = min64(cost->each_ns, 2 * cost->alone_ns);
 	costs->since_trial_ns += took_ns / (ahead + 1);
 	if (kind == costs->on_trial &&

@@ -36,7 +36,8 @@ enum device_kind costs_favourite(const struct costs *costs);
 int64_t costs_expected_ns(const struct costs *costs, enum device_kind kind);
 
 /* The kind for the next job: where it should finish first, unless it is a trial. */
-enum device_kind costs_choose(struct costs *costs, const int ahead[DEVICE_KINDS], int64_t now_ns);
+enum device_kind costs_choose(struct costs *costs, const int ahead[DEVICE_KINDS], int cpu_threads,
+                              int64_t now_ns);
 void costs_record(struct costs *costs, enum device_kind kind, int ahead, int64_t took_ns);
 
 #endif

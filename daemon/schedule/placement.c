@@ -93,8 +93,9 @@ struct device *placement_choose(struct devices *devices, const struct job *job, 
 		return gpu;
 	if (worker_is_ready(gpu->active)) {
 		const int ahead[] = { [DEVICE_GPU] = load_of(gpu), [DEVICE_CPU] = load_of(cpu) };
+		int threads = devices->supervisor->config->cpu.streams;
 
-		return costs_choose(costs, ahead, now_ns) == DEVICE_GPU ? gpu : cpu;
+		return costs_choose(costs, ahead, threads, now_ns) == DEVICE_GPU ? gpu : cpu;
 	}
 
 	bool favoured = costs_favourite(costs) == DEVICE_GPU;

@@ -86,7 +86,7 @@ Test(costs, one_slow_job_does_not_overturn_the_guess)
 	costs_record(&costs, DEVICE_CPU, 0, 100 * MICROSECOND);
 	costs_record(&costs, DEVICE_GPU, 0, 200 * MICROSECOND);
 	for (int job = 0; job < 10; job++) {
-		assert_equal(costs_choose(&costs, ahead, SECOND), DEVICE_GPU);
+		assert_equal(costs_choose(&costs, ahead, 16, SECOND), DEVICE_GPU);
 		costs_record(&costs, DEVICE_GPU, 0, 70 * MICROSECOND);
 	}
 }

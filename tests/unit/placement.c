@@ -23,8 +23,9 @@ struct model {
 struct world {
 	struct costs costs;
 	struct model devices[DEVICE_KINDS];
-	int callers;
-	int outlier_odds; /* one job in so many takes a hundred times as long; or 0 */
+	int callers, cpu_threads;
+	int64_t cpu_return_ns; /* that a caller waits for a core after a job on the CPU */
+	int outlier_odds;      /* one job in so many takes a hundred times as long; or 0 */
 	struct random random;
 
 	int64_t now_ns, jobs[DEVICE_KINDS];
@@ -33,6 +34,7 @@ struct world {
 		enum device_kind kind;
 		int ahead;
 		int64_t began_ns, ends_ns; /* 0 unless it is running */
+		bool is_returning;         /* until ends_ns */
 	} calls[MAX_CALLERS];
 };
 
@@ -44,6 +46,7 @@ static struct world world_of(struct model gpu, struct model cpu, int callers)
 {
 	struct world world = { .devices = { [DEVICE_GPU] = gpu, [DEVICE_CPU] = cpu },
 		               .callers = callers,
+		               .cpu_threads = 64,
 		               .random = random_start(callers) };
 
 	costs_init(&world.costs, TRANSFORM_WORK(14));
@@ -52,7 +55,7 @@ static struct world world_of(struct model gpu, struct model cpu, int callers)
 
 static void submit(struct world *w, struct call *call)
 {
-	enum device_kind kind = costs_choose(&w->costs, w->ahead, w->now_ns);
+	enum device_kind kind = costs_choose(&w->costs, w->ahead, w->cpu_threads, w->now_ns);
 	struct model *device = &w->devices[kind];
 	bool asleep = w->now_ns > device->free_ns + MILLISECOND;
 	bool outlier = w->outlier_odds && random_between(&w->random, 1, w->outlier_odds) == 1;
@@ -60,13 +63,22 @@ static void submit(struct world *w, struct call *call)
 
 	device->free_ns = start_ns + device->each_ns;
 	*call = (struct call){ kind, w->ahead[kind]++, w->now_ns,
-		               start_ns + device->alone_ns * (outlier ? 100 : 1) };
+		               .ends_ns = start_ns + device->alone_ns * (outlier ? 100 : 1) };
+}
+
+static void finish(struct world *w, struct call *call)
+{
+	w->ahead[call->kind]--;
+	w->jobs[call->kind]++;
+	costs_record(&w->costs, call->kind, call->ahead, w->now_ns - call->began_ns);
+	call->is_returning = call->kind == DEVICE_CPU && w->cpu_return_ns;
+	call->ends_ns = call->is_returning ? w->now_ns + w->cpu_return_ns : 0;
 }
 
 /* Returns the jobs that have ended by then. */
 static int64_t run_for(struct world *w, int64_t time_ns)
 {
-	for (int64_t end_ns = w->now_ns + time_ns, done = 0;; done++) {
+	for (int64_t end_ns = w->now_ns + time_ns, done = 0;;) {
 		struct call *first = NULL;
 
 		for (struct call *call = w->calls; call < w->calls + MAX_CALLERS; call++) {
@@ -78,10 +90,11 @@ static int64_t run_for(struct world *w, int64_t time_ns)
 		w->now_ns = min64(first->ends_ns, end_ns);
 		if (first->ends_ns > end_ns)
 			return done;
-		w->ahead[first->kind]--;
-		w->jobs[first->kind]++;
-		costs_record(&w->costs, first->kind, first->ahead, w->now_ns - first->began_ns);
-		first->ends_ns = 0;
+		done += !first->is_returning;
+		if (first->is_returning)
+			first->ends_ns = 0;
+		else
+			finish(w, first);
 	}
 }
 
@@ -202,6 +215,18 @@ Test(placement, a_burst_is_split_only_if_that_pays_well)
 	cr_assert_gt(many.jobs[DEVICE_CPU], many.jobs[DEVICE_GPU] / 10);
 }
 
+/* Through many short stalls. */
+static void assert_keeps_to_the_gpu(struct world *w)
+{
+	for (int i = 0; i < 100; i++) {
+		stall(w, DEVICE_GPU, MILLISECOND);
+		run_for(w, 50 * MILLISECOND);
+	}
+	cr_assert_lt(w->jobs[DEVICE_CPU], w->jobs[DEVICE_GPU] / 30,
+	             "%ld jobs on the CPU and %ld on the GPU", w->jobs[DEVICE_CPU],
+	             w->jobs[DEVICE_GPU]);
+}
+
 /* Real devices share the host's cores, so a crowd that wavers between them is slower on both. */
 Test(placement, a_crowd_of_small_jobs_keeps_to_the_better_of_two_close_devices)
 {
@@ -209,11 +234,20 @@ Test(placement, a_crowd_of_small_jobs_keeps_to_the_better_of_two_close_devices)
 	struct model cpu = { 37 * MICROSECOND, 8 * MICROSECOND, 60 * MICROSECOND, 0 };
 	struct world w = world_of(gpu, cpu, 12);
 
-	for (int i = 0; i < 100; i++) {
-		stall(&w, DEVICE_GPU, MILLISECOND);
-		run_for(&w, 50 * MILLISECOND);
+	assert_keeps_to_the_gpu(&w);
+}
+
+/* On a full machine the queue moves from the CPU's worker to its callers, where nobody times it. */
+Test(placement, a_cpu_that_answers_soon_but_starves_its_callers_does_not_win)
+{
+	struct model gpu = { 22 * MICROSECOND, 7 * MICROSECOND, 80 * MICROSECOND, 0 };
+	struct model cpu = { 37 * MICROSECOND, 3 * MICROSECOND, 60 * MICROSECOND, 0 };
+
+	for (size_t i = 2; i < ARRAY_SIZE(crowds); i++) {
+		struct world w = world_of(gpu, cpu, crowds[i]);
+
+		w.cpu_threads = 16;
+		w.cpu_return_ns = crowds[i] * (8 * MICROSECOND) - cpu.alone_ns;
+		assert_keeps_to_the_gpu(&w);
 	}
-	cr_assert_lt(w.jobs[DEVICE_CPU], w.jobs[DEVICE_GPU] / 30,
-	             "%ld jobs on the CPU and %ld on the GPU", w.jobs[DEVICE_CPU],
-	             w.jobs[DEVICE_GPU]);
 }
