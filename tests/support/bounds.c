@@ -186,10 +186,11 @@ static bool is_aligned_for_fft(const struct walk *walk, struct location at)
 /* From the first byte that the step reads or writes to its last. */
 static struct stretch stretch_of_fft(const struct fft *fft, const struct fft_key *key, bool written)
 {
+	int64_t last = (fft->repeats - 1) * fft_distance(fft, key, written);
 	int64_t gap = fft->spacing[written] ? fft->spacing[written] - key->interleaved : 0;
+	int64_t gap_bytes = (key->batch * key->length[0] - 1) * gap * type_bytes(key->type);
 
-	return (struct stretch){ 0, fft->repeats * fft_distance(fft, key, written) -
-		                            gap * type_bytes(key->type) };
+	return (struct stretch){ 0, last + fft_bytes(key, written) + gap_bytes };
 }
 
 static void check_fft(const struct walk *walk, const struct fft *fft)
