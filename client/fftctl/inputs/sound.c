@@ -153,10 +153,10 @@ void sound_remark(struct decoder *decoder, const char *path)
 
 	if (!decoder->pid)
 		return;
-	kill_decoder(decoder);
 
 	const char *message = last_line(decoder->message_fd, text, sizeof(text));
 
+	kill_decoder(decoder); /* only now, so that being killed is no remark */
 	if (*message)
 		complain("%s: %s", path, message);
 }
