@@ -92,6 +92,31 @@ Test(compile, the_cpu_transforms_strips_of_columns_where_they_are)
 	assert_steps(compile(describe("r2c 128h [9405]"), CPU, MIB), "|mfm");
 }
 
+static struct fft_key only_key(const char *name, int64_t chunk_bytes)
+{
+	struct recipe *recipe = compile(describe("%s", name), CPU, chunk_bytes);
+	struct fft_key key = recipe->keys.ffts[0];
+
+	assert_equal(recipe->keys.fft_count, 1);
+	recipe_free(recipe);
+	return key;
+}
+
+Test(compile, the_cpu_fills_its_vectors_with_the_channels_of_several_rows)
+{
+	assert_equal(only_key("c2c [32] 4096 [2]", 512 * KIB).batch, 4);
+	assert_equal(only_key("c2c [16] 4096 [3]", 512 * KIB).batch, 2);
+	assert_equal(only_key("c2c [8] 4096 [3]", 512 * KIB).batch, 1); /* or threads would idle */
+	assert_equal(only_key("c2c [32] 4096 [2]", 64 * KIB).batch, 1);
+}
+
+Test(compile, the_cpus_threads_may_help_with_a_chunk_where_chunks_are_few)
+{
+	assert_equal(only_key("c2c [5] 256 256", 512 * KIB).threads, 2);
+	assert_equal(only_key("c2c [50] 256 256", 512 * KIB).threads, 1);
+	assert_equal(only_key("c2c 32768", 512 * KIB).threads, 1); /* a small job */
+}
+
 /* Its first and last chunks are padded in scratch memory, while the others are read as they lie. */
 Test(compile, every_chunk_of_an_overlap_add_of_channels_finds_its_fft)
 {

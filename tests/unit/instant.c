@@ -53,7 +53,7 @@ static char *transformed(const struct fft_key *key, const struct loops *loops, c
 	char *work = memset(must_allocate(work_bytes), 0xff, work_bytes);
 
 	cr_assert(instant);
-	instant_run(instant, in, out, work, NULL);
+	instant_run(instant, in, out, work, (int64_t[2]){ 0 });
 	cr_assert(key->kind == FFT_COMPLEX_TO_REAL ||
 	          memcmp(in, input, fft_bytes(key, false)) == 0);
 	instant_free(instant);
@@ -259,14 +259,14 @@ Test(instant, columns_with_gaps_or_in_place_get_the_same_bits)
 	static const int64_t spacings[] = { 19, 20, 128 };
 	struct random random = random_start(4);
 
-	for (int round = 0; round < 200; round++) {
+	for (int round = 0; round < 60; round++) {
 		struct fft_key key = random_key(&random);
 		int64_t spacing[] = { random_pick(&random, spacings),
 			              random_pick(&random, spacings) };
 
 		key.interleaved = random_between(&random, 2, 19);
-		if (key.rank > 1 || key.kind > FFT_INVERSE)
-			continue;
+		key.rank = 1;
+		key.kind = round % 2 ? FFT_FORWARD : FFT_INVERSE;
 
 		char *input = random_input(&random, &key);
 

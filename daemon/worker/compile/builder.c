@@ -189,7 +189,8 @@ void add_fft(struct builder *b, enum fft_kind kind, struct value *value, const s
 
 	bool odd_rows = (fft_bytes(&key, false) | fft_bytes(&key, true)) % FFT_ALIGNMENT;
 	int64_t most_bytes = key.threads > 1 ? INT64_MAX : b->options->fft_bytes;
-	int64_t most = max64(most_bytes / fft_bytes(&key, true), odd_rows ? 2 : 1);
+	int64_t fewest = max64(key.interleaved ? VECTOR_LINES / key.interleaved : 1, 1 + odd_rows);
+	int64_t most = max64(most_bytes / fft_bytes(&key, true), fewest);
 	int64_t row_samples = fft_points(&key) * fft_abreast(&key);
 
 	for (int64_t rows = array_elements(samples) / row_samples; rows;) {

@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 
+#include "daemon/worker/compile/step.h"
+
 enum {
 	THREADED_FFT_BYTES = 1024 * 1024,
+	MIN_HELPER_BYTES = 64 * 1024,
+	FEW_CHUNKS_EACH = 4, /* thread */
 	/* Neighbouring elements that make a row of a pitched copy, or a cache line, worthwhile. */
 	MIN_RUN_ACROSS_LINK = 256,
 	MIN_RUN = 16,
@@ -14,6 +18,7 @@ enum {
 	/* A tile is this many times its overlap with the next, so that little is done twice. */
 	TILE_RATIO = 4,
 	MIN_TILE = 32,
+	MAX_TILE_CHUNKS = 8, /* a tile of more chunks' size is halved even at some cost */
 	/* In a chunk, at each end of the signal. Every one takes a step of its own. */
 	MAX_OVERHANGING_FRAMES = 1024,
 };
@@ -153,6 +158,17 @@ static int64_t fewest_abreast(const struct cutter *c)
 	return transforms;
 }
 
+/* The CPU takes the channels of several rows side by side, if that leaves chunks for all. */
+static int64_t lines_to_fill_vectors(const struct cutter *c, int64_t line_bytes)
+{
+	const struct traits *traits = c->limits->traits;
+	int64_t share = node_rows(core_of(c->graph)) / (2 * (int64_t)traits->threads);
+
+	if (traits->discrete || fewest_abreast(c) == 1)
+		return 1;
+	return min64(min64(VECTOR_LINES, share), c->limits->chunk_bytes / line_bytes);
+}
+
 /* ---- Cutting ---- */
 
 static bool can_cut(const struct cutter *c, int axis)
@@ -189,7 +205,8 @@ static struct along *axis_to_tile(const struct cutter *c, struct node *filter, i
 			best = along;
 			best_slack = slack;
 		}
-		if (c->limits->traits->discrete && (best || bytes <= 8 * c->limits->chunk_bytes))
+		if (c->limits->traits->discrete &&
+		    (best || bytes <= MAX_TILE_CHUNKS * c->limits->chunk_bytes))
 			break;
 	}
 	return best;
@@ -201,8 +218,9 @@ static void cut_tiles(struct cutter *c, struct node *filter, int64_t target)
 	if (c->limits->express || !can_cut(c, filter->along[0].axis) ||
 	    !node_is_constant(c->graph, node_operand(c->graph, filter, 1)))
 		return;
-	for (struct along *along; (along = axis_to_tile(c, filter, target, TILE_RATIO)) ||
-	                          (along = axis_to_tile(c, filter, 8 * c->limits->chunk_bytes, 2));)
+	for (struct along *along;
+	     (along = axis_to_tile(c, filter, target, TILE_RATIO)) ||
+	     (along = axis_to_tile(c, filter, MAX_TILE_CHUNKS * c->limits->chunk_bytes, 2));)
 		along->points = power_of_two_below(along->points - 1);
 	for (int axis = 0; axis < filter->shape.rank; axis++) {
 		const struct along *along = node_along(filter, axis);
@@ -270,6 +288,18 @@ static int64_t cut_batch(struct cutter *c, int64_t room, int64_t most)
 	return transforms;
 }
 
+/* Where chunks are few, threads that are left without one towards the end help with the others. */
+static int threads_for_chunk(const struct cuts *cuts, int threads)
+{
+	int64_t share = cuts->chunk_bytes >= THREADED_FFT_BYTES ? threads / cuts->chunks : 1;
+	int64_t helped =
+		cuts->chunks < FEW_CHUNKS_EACH * threads
+			? min64(cuts->chunk_bytes / MIN_HELPER_BYTES, divide_up(threads, 2))
+			: 1;
+
+	return max64(max64(share, helped), 1);
+}
+
 struct cuts cut_graph(struct graph *graph, const struct cut_limits *limits, struct reach *trace)
 {
 	struct cutter c = { graph, limits, trace, { .chunks = 1 } };
@@ -283,12 +313,11 @@ struct cuts cut_graph(struct graph *graph, const struct cut_limits *limits, stru
 	int64_t each = row_bytes(core_of(graph)), room = target / each;
 	int64_t most = (limits->most_bytes ?: MAX_ARRAY_BYTES) / each;
 
+	room = max64(room, lines_to_fill_vectors(&c, each));
 	if (frames && frames->along[0].length / frames->hop > MAX_OVERHANGING_FRAMES)
 		room = min64(room, MAX_OVERHANGING_FRAMES);
 	c.cuts.chunk_bytes =
 		each * cut_batch(&c, limits->express ? MAX_ARRAY_BYTES : max64(room, 1), most);
-	c.cuts.threads = c.cuts.chunk_bytes >= THREADED_FFT_BYTES
-	                         ? max64(limits->traits->threads / c.cuts.chunks, 1)
-	                         : 1;
+	c.cuts.threads = limits->express ? 1 : threads_for_chunk(&c.cuts, limits->traits->threads);
 	return c.cuts;
 }

@@ -21,6 +21,7 @@ struct pass {
 	bool last;
 };
 
+/* Whether its key will be, as fft_is_of_columns() has it. */
 static bool is_of_columns(const struct pass *pass, const struct array *layout)
 {
 	return pass->rank == 1 && pass->kind <= FFT_INVERSE &&

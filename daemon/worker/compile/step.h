@@ -42,6 +42,11 @@ static inline int64_t fft_points(const struct fft_key *key)
 	return points;
 }
 
+/* So many lines fill the CPU's widest vectors, with one element of each. */
+enum {
+	VECTOR_LINES = 8
+};
+
 /* The transforms that lie side by side in each of the batch. */
 static inline int64_t fft_abreast(const struct fft_key *key)
 {

@@ -23,11 +23,12 @@ enum {
 	HEATS = 8
 };
 
+static const int64_t no_spacing[2];
+
 struct backend_plan {
 	struct fft_key key;
 	struct instant *instant;
-	struct measured measured;
-	_Atomic bool is_measured;
+	struct measured *_Atomic measured; /* once it has taken over */
 };
 
 static int64_t max_tuning_bytes;
@@ -49,7 +50,7 @@ struct plan_size backend_plan_size(const struct fft_key *key)
 	struct plan_size measured = measured_size(key);
 	struct plan_size both = { .held = instant.held + measured.held,
 		                  .working = max64(instant.working, measured.working),
-		                  .work_area = max64(instant.work_area, measured.work_area) };
+		                  .work_area = instant.work_area };
 
 	both.tuning = fft_bytes(key, false) + fft_bytes(key, true) + both.work_area +
 	              measured.held + measured.working;
@@ -72,18 +73,21 @@ int backend_plan(const struct fft_key *key, struct backend_plan **made, int64_t 
 	return 0;
 }
 
-static void transform(const struct backend_plan *plan, bool measured, char *in, char *out,
-                      char *work, const int64_t spacing[2])
+static void transform(const struct backend_plan *plan, struct measured *measured, char *in,
+                      char *out, char *work, const int64_t spacing[2])
 {
 	if (measured)
-		measured_run(&plan->measured, &plan->key, in, out, work);
+		measured_run(measured, &plan->key, in, out);
 	else
 		instant_run(plan->instant, in, out, work, spacing);
 }
 
-/* They take turns, and the best time of each counts. Jobs disturb both, so FFTW has the benefit of
- * the doubt. */
-static bool measured_wins(const struct backend_plan *plan, char *in, char *out, char *work)
+/*
+ * They take turns, and the best time of each counts. Jobs disturb both, so FFTW has the benefit of
+ * the doubt.
+ */
+static bool measured_wins(const struct backend_plan *plan, struct measured *measured, char *in,
+                          char *out, char *work)
 {
 	int64_t best_ns[2] = { NEVER, NEVER };
 
@@ -91,10 +95,10 @@ static bool measured_wins(const struct backend_plan *plan, char *in, char *out, 
 	for (int run = 0; run < 2 * HEATS; run++) {
 		int64_t start_ns = now_ns();
 
-		transform(plan, run % 2, in, out, work, NULL);
+		transform(plan, run % 2 ? measured : NULL, in, out, work, no_spacing);
 		best_ns[run % 2] = min64(best_ns[run % 2], now_ns() - start_ns);
 	}
-	return best_ns[true] <= best_ns[false] + best_ns[false] / 4;
+	return best_ns[true] <= best_ns[false] + best_ns[false] / 8;
 }
 
 /* FFTW aborts when it gets no memory, and `ulimit -v` may allow less than the budget does. */
@@ -118,40 +122,40 @@ void backend_tune(struct backend_plan *plan)
 		return;
 
 	char *in = memory, *out = in + in_bytes;
+	struct measured *measured = measured_new(key, in, out);
 
-	if (measured_init(&plan->measured, key, in, out) &&
-	    measured_wins(plan, in, out, out + out_bytes))
-		plan->is_measured = true;
+	if (measured && measured_wins(plan, measured, in, out, out + out_bytes))
+		plan->measured = measured;
 	else
-		measured_destroy(&plan->measured, key);
+		measured_free(measured, key);
 	backend_free(memory);
 }
 
 void backend_unplan(struct backend_plan *plan)
 {
 	instant_free(plan->instant);
-	measured_destroy(&plan->measured, &plan->key);
+	measured_free(plan->measured, &plan->key);
 	free(plan);
 	malloc_trim(0); /* or its tables stay resident, between those of other plans */
 }
 
 /* Only the imitation of a GPU comes here. Like FFTW, it gives up if memory runs out. */
-static void transform_in_place(const struct backend_plan *plan, bool measured, char *data,
-                               char *work)
+static void transform_in_place(const struct backend_plan *plan, struct measured *measured,
+                               char *data, char *work)
 {
 	int64_t bytes = fft_bytes(&plan->key, false);
 	char *copy = malloc(bytes);
 
 	if (!copy)
 		abort();
-	transform(plan, measured, memcpy(copy, data, bytes), data, work, NULL);
+	transform(plan, measured, memcpy(copy, data, bytes), data, work, no_spacing);
 	free(copy);
 }
 
 static void run_fft(const struct fft *fft, const struct operands *operands)
 {
 	const struct fft_key *key = &operands->plan->key;
-	bool measured = operands->plan->is_measured;
+	struct measured *measured = operands->plan->measured;
 
 	for (int64_t i = 0; i < fft->repeats; i++) {
 		char *in = operands->from + i * fft_distance(fft, key, false);

@@ -19,7 +19,6 @@ enum {
 	MAX_LINE = 8192,     /* whose vectors still fit in the second-level cache */
 	MAX_LONE_LINE = 32,  /* a longer one is folded, if it would leave vectors half empty */
 	MAX_LONE_RADIX = 61, /* likewise, a larger one is slower than a chirp */
-	ENOUGH_LINES = 8,
 	CLAIMS_PER_THREAD = 8,
 };
 
@@ -44,6 +43,11 @@ struct place {
 	enum region_of_fft region;
 	int64_t pitch;
 };
+
+static int64_t element_bytes(const struct instant *t)
+{
+	return type_bytes(t->key.type);
+}
 
 /* ---- Running ---- */
 
@@ -90,13 +94,16 @@ void instant_run(const struct instant *t, char *in, char *out, char *work, const
 	char *regions[] = { [FFT_INPUT] = in, [FFT_OUTPUT] = out, [FFT_SPARE] = work };
 
 	for (int i = 0; i < t->sweep_count; i++) {
-		struct sweep s = t->sweeps[i];
+		const struct sweep *sweep = &t->sweeps[i];
+		struct sweep spaced;
 
-		if (spacing && *spacing) {
-			space_out(&s.from, t->key.interleaved, spacing);
-			space_out(&s.to, t->key.interleaved, spacing);
+		if (*spacing) {
+			spaced = *sweep;
+			space_out(&spaced.from, t->key.interleaved, spacing);
+			space_out(&spaced.to, t->key.interleaved, spacing);
+			sweep = &spaced;
 		}
-		run_sweep(t, &s, regions[s.from.region], regions[s.to.region],
+		run_sweep(t, sweep, regions[sweep->from.region], regions[sweep->to.region],
 		          work + t->spare_bytes);
 	}
 }
@@ -112,12 +119,20 @@ static int64_t without_factors(int64_t n, int largest)
 	return n;
 }
 
+/* Interleaved lines are slow to fold, so more than half a vector of them is enough. */
+static bool has_few_lines(const struct instant *t, struct axis axis)
+{
+	if (axis.inner == 1)
+		return axis.outer < VECTOR_LINES;
+	return axis.outer * axis.inner * element_bytes(t) <= MAX_VECTOR_BYTES / 2;
+}
+
 /* The rows of the matrix that a line is folded into: about as many as its columns, or 1. */
-static int64_t rows_of_fold(struct axis axis)
+static int64_t rows_of_fold(const struct instant *t, struct axis axis)
 {
 	int64_t n = axis.length, rows = 1, columns = 1;
 
-	if (n <= (axis.outer * axis.inner < ENOUGH_LINES ? MAX_LONE_LINE : MAX_LINE))
+	if (n <= (has_few_lines(t, axis) ? MAX_LONE_LINE : MAX_LINE))
 		return 1;
 	for (int factor = MAX_RADIX; n > 1; factor--)
 		for (; n % factor == 0 && without_factors(factor, factor - 1) > 1; n /= factor)
@@ -148,11 +163,6 @@ static void choose_radices(int64_t length, uint8_t *radices)
 
 /* ---- Tables ---- */
 
-static int64_t element_bytes(const struct instant *t)
-{
-	return type_bytes(t->key.type);
-}
-
 /* NULL while it is only being measured. */
 static void *add_table(struct instant *t, int64_t bytes)
 {
@@ -180,12 +190,13 @@ static void *add_roots(struct instant *t, struct roots roots)
 /* The butterflies reverse the digits of an index. An inverse is the same with its bins mirrored. */
 static const int32_t *add_order(struct instant *t, const struct sweep *sweep, bool inverse)
 {
-	int32_t *order = add_table(t, sweep->length * sizeof(*order));
+	int32_t *order = add_table(t, (sweep->length + 1) * sizeof(*order));
 	int64_t known = 1, span = sweep->length;
 
 	if (!order)
 		return NULL;
 	order[0] = 0;
+	order[sweep->length] = sweep->length; /* the last bin of real samples */
 	for (const uint8_t *radix = sweep->radices; *radix; known *= *radix++) {
 		span /= *radix;
 		for (int64_t k = known; k < known * *radix; k++)
@@ -265,13 +276,12 @@ static struct sweep *add_lines(struct instant *t, struct axis axis, int64_t rows
 	sweep->from = lines_at(from, axis, step, middle);
 	sweep->to = lines_at(to, axis, step, middle);
 	choose_radices(sweep->length, sweep->radices);
-	sweep->factors =
-		add_roots(t, (struct roots){ sweep->length, 1, sweep->length, .slope = 1 });
+	sweep->roots = add_roots(t, (struct roots){ sweep->length, 1, sweep->length, .slope = 1 });
 	sweep->order = add_order(t, sweep, inverse);
 	sweep->in_strips = sweep->length > CACHE_WAYS && rows_may_collide(t, sweep);
 	t->buffer_bytes =
 		max64(t->buffer_bytes,
-	              sweep->length * (sweep->in_strips ? STRIP_BYTES : MAX_VECTOR_BYTES));
+	              (sweep->length + 1) * (sweep->in_strips ? STRIP_BYTES : MAX_VECTOR_BYTES));
 	return sweep;
 }
 
@@ -288,7 +298,7 @@ static struct place add_spare(struct instant *t, struct axis axis)
 static void add_smooth_axis(struct instant *t, struct axis axis, struct place from, struct place to,
                             bool inverse)
 {
-	int64_t rows = rows_of_fold(axis);
+	int64_t rows = rows_of_fold(t, axis);
 
 	if (rows == 1) {
 		add_lines(t, axis, 1, ROWS, from, to, inverse);
@@ -354,7 +364,7 @@ static void add_rough_axis(struct instant *t, struct axis axis, struct place fro
 {
 	struct axis padded = { axis.outer, convolution_length(axis.length), axis.inner };
 	struct place spare = add_spare(t, padded);
-	int64_t rows = rows_of_fold(padded);
+	int64_t rows = rows_of_fold(t, padded);
 	struct roots roots = { 2 * axis.length, 1, axis.length, .curve = 1, .conjugate = inverse };
 	char *chirp = add_roots(t, roots);
 	char *kernel = add_table(t, padded.length * element_bytes(t));
@@ -373,15 +383,18 @@ static void add_rough_axis(struct instant *t, struct axis axis, struct place fro
 	add_sweep(t, SWEEP_PRODUCT, axis, spare, to)->factors = chirp;
 }
 
+static bool is_rough(struct axis axis)
+{
+	bool fills_vectors = axis.outer * axis.length * axis.inner >= VECTOR_LINES * MAX_RADIX;
+
+	return without_factors(axis.length, fills_vectors ? MAX_RADIX : MAX_LONE_RADIX) > 1;
+}
+
 static void add_axis(struct instant *t, struct axis axis, struct place from, struct place to)
 {
 	bool inverse = t->key.kind == FFT_INVERSE || t->key.kind == FFT_COMPLEX_TO_REAL;
-	bool fills_vectors = axis.outer * axis.length * axis.inner >= ENOUGH_LINES * MAX_RADIX;
 
-	if (without_factors(axis.length, fills_vectors ? MAX_RADIX : MAX_LONE_RADIX) > 1)
-		add_rough_axis(t, axis, from, to, inverse);
-	else
-		add_smooth_axis(t, axis, from, to, inverse);
+	(is_rough(axis) ? add_rough_axis : add_smooth_axis)(t, axis, from, to, inverse);
 }
 
 /* All but the last, in place. That one has `width` elements. */
@@ -398,20 +411,33 @@ static void add_outer_axes(struct instant *t, struct axis last, struct place at)
 }
 
 /* Bin k is mixed with its mirror image by -i exp(-i pi k / length), and back by the conjugate. */
-static void add_pairing(struct instant *t, enum sweep_kind kind, struct axis axis, struct place at)
+static const void *add_mixing(struct instant *t, int64_t length)
 {
-	add_sweep(t, kind, axis, at, at)->factors = add_roots(
-		t, (struct roots){ 4 * axis.length, 1, axis.length / 2 + 1, .slope = 2,
-	                           .first = axis.length, .conjugate = kind == SWEEP_PAIR });
+	return add_roots(t,
+	                 (struct roots){ 4 * length, 1, length / 2 + 1, .slope = 2, .first = length,
+	                                 .conjugate = t->key.kind == FFT_COMPLEX_TO_REAL });
 }
 
-/* The samples of a lone line are in pairs as they lie. */
-static void add_real_axis(struct instant *t, struct axis axis, struct place in, struct place out)
+static void add_short_real_axis(struct instant *t, struct axis axis, struct place in,
+                                struct place out)
+{
+	bool to_real = t->key.kind == FFT_COMPLEX_TO_REAL;
+	struct sweep *sweep = add_lines(t, axis, 1, ROWS, in, out, to_real);
+	struct lines *samples = to_real ? &sweep->to : &sweep->from;
+
+	sweep->kind = to_real ? SWEEP_TO_REAL : SWEEP_FROM_REAL;
+	sweep->factors = add_mixing(t, axis.length);
+	samples->is_real = axis.inner > 1;
+	samples->stride[OUTER] *= samples->is_real ? 2 : 1;
+}
+
+static void add_long_real_axis(struct instant *t, struct axis axis, struct place in,
+                               struct place out)
 {
 	bool to_real = t->key.kind == FFT_COMPLEX_TO_REAL;
 
 	if (to_real)
-		add_pairing(t, SWEEP_PAIR, axis, in);
+		add_sweep(t, SWEEP_PAIR, axis, in, in)->factors = add_mixing(t, axis.length);
 	if (axis.inner == 1) {
 		add_axis(t, axis, in, out);
 	} else if (to_real) {
@@ -422,7 +448,14 @@ static void add_real_axis(struct instant *t, struct axis axis, struct place in, 
 		add_axis(t, axis, out, out);
 	}
 	if (!to_real)
-		add_pairing(t, SWEEP_UNPAIR, axis, out);
+		add_sweep(t, SWEEP_UNPAIR, axis, out, out)->factors = add_mixing(t, axis.length);
+}
+
+static void add_real_axis(struct instant *t, struct axis axis, struct place in, struct place out)
+{
+	bool is_short = !is_rough(axis) && rows_of_fold(t, axis) == 1;
+
+	(is_short ? add_short_real_axis : add_long_real_axis)(t, axis, in, out);
 }
 
 static void lay_out(struct instant *t)

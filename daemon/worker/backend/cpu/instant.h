@@ -17,7 +17,7 @@ struct plan_size instant_size(const struct fft_key *key);
 struct instant *instant_new(const struct fft_key *key, const struct loops *loops);
 void instant_free(struct instant *instant);
 
-/* `spacing` is that of a struct fft, or NULL. */
+/* `spacing` is that of a struct fft. */
 void instant_run(const struct instant *instant, char *in, char *out, char *work,
                  const int64_t spacing[2]);
 

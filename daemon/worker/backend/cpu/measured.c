@@ -1,13 +1,21 @@
 #include "daemon/worker/backend/cpu/measured.h"
 
-#include "daemon/worker/backend/cpu/precision.h"
-#include "daemon/worker/backend/cpu/strips.h"
+#include <fftw3.h>
+
 #include "daemon/worker/backend/cpu/team.h"
 #include "proto/problem/graph.h"
 
 #define TUNE_SECONDS 0.4
 #define MAX_BYTES (16 * MIB)
 #define MAX_PRIME_FACTOR 4096
+
+/* These call FFTW in the precision of a key. */
+#define FFTW(key, function, ...)                                          \
+	(type_is_double((key)->type) ? (void)fftw_##function(__VA_ARGS__) \
+	                             : (void)fftwf_##function(__VA_ARGS__))
+#define FFTW_PLAN(key, kind, ...)                                                   \
+	(type_is_double((key)->type) ? (void *)fftw_plan_guru64_##kind(__VA_ARGS__) \
+	                             : (void *)fftwf_plan_guru64_##kind(__VA_ARGS__))
 
 struct fft_parts {
 	void *(*work)(char *);
@@ -91,11 +99,10 @@ struct plan_size measured_size(const struct fft_key *key)
 		if (i < key->rank - 1)
 			size.working += element * n * min64(key->threads, points / n);
 	}
-	size.work_area = strips_suit(key) ? strips_work_bytes(key) : 0;
 	return size;
 }
 
-static void *make_plan(const struct fft_key *key, void *in, void *out)
+struct measured *measured_new(const struct fft_key *key, void *in, void *out)
 {
 	fftw_iodim64 axes[FFT_MAX_RANK], batch = { .n = key->batch, .is = 1, .os = 1 };
 
@@ -114,43 +121,24 @@ static void *make_plan(const struct fft_key *key, void *in, void *out)
 	case FFT_COMPLEX_TO_REAL:
 		return FFTW_PLAN(key, dft_c2r, key->rank, axes, 1, &batch, in, out, FFTW_MEASURE);
 	default:
-		return FFTW_PLAN(key, dft, key->rank, axes, 1, &batch, in, out, fft_sign(key),
+		return FFTW_PLAN(key, dft, key->rank, axes, 1, &batch, in, out,
+		                 key->kind == FFT_FORWARD ? FFTW_FORWARD : FFTW_BACKWARD,
 		                 FFTW_MEASURE);
 	}
 }
 
-bool measured_init(struct measured *measured, const struct fft_key *key, void *in, void *out)
+void measured_free(struct measured *measured, const struct fft_key *key)
 {
-	*measured = (struct measured){ .in_strips = strips_suit(key) };
-	if (!measured->in_strips) {
-		*measured->plans = make_plan(key, in, out);
-		return *measured->plans;
-	}
-	for (int axis = 0; axis < key->rank; axis++) {
-		measured->plans[axis] = strips_plan(key, axis, in, out);
-		if (!measured->plans[axis])
-			return false;
-	}
-	return true;
+	if (measured)
+		FFTW(key, destroy_plan, (void *)measured);
 }
 
-void measured_destroy(struct measured *measured, const struct fft_key *key)
+void measured_run(struct measured *measured, const struct fft_key *key, void *in, void *out)
 {
-	for (int i = 0; i < FFT_MAX_RANK; i++)
-		if (measured->plans[i])
-			FFTW(key, destroy_plan, measured->plans[i]);
-	*measured = (struct measured){ 0 };
-}
-
-void measured_run(const struct measured *measured, const struct fft_key *key, void *in, void *out,
-                  void *work)
-{
-	if (measured->in_strips)
-		strips_run(key, measured->plans, in, out, work);
-	else if (key->kind == FFT_REAL_TO_COMPLEX)
-		FFTW(key, execute_dft_r2c, *measured->plans, in, out);
+	if (key->kind == FFT_REAL_TO_COMPLEX)
+		FFTW(key, execute_dft_r2c, (void *)measured, in, out);
 	else if (key->kind == FFT_COMPLEX_TO_REAL)
-		FFTW(key, execute_dft_c2r, *measured->plans, in, out);
+		FFTW(key, execute_dft_c2r, (void *)measured, in, out);
 	else
-		FFTW(key, execute_dft, *measured->plans, in, out);
+		FFTW(key, execute_dft, (void *)measured, in, out);
 }

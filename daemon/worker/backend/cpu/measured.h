@@ -7,11 +7,7 @@
 
 #include "daemon/worker/backend/backend.h"
 
-/* FFTW's plan for the whole transform, or in strips one for each axis. */
-struct measured {
-	bool in_strips;
-	void *plans[FFT_MAX_RANK];
-};
+struct measured; /* an fftw_plan or an fftwf_plan points to it */
 
 bool measured_open(void);
 void measured_close(void);
@@ -20,11 +16,10 @@ void measured_close(void);
 bool measured_suits(const struct fft_key *key);
 struct plan_size measured_size(const struct fft_key *key);
 
-/* Overwrites both arrays. Whether or not it succeeds, it is to be destroyed. */
-bool measured_init(struct measured *measured, const struct fft_key *key, void *in, void *out);
-void measured_destroy(struct measured *measured, const struct fft_key *key);
+/* Overwrites both arrays. NULL if FFTW finds none. */
+struct measured *measured_new(const struct fft_key *key, void *in, void *out);
+void measured_free(struct measured *measured, const struct fft_key *key);
 
-void measured_run(const struct measured *measured, const struct fft_key *key, void *in, void *out,
-                  void *work);
+void measured_run(struct measured *measured, const struct fft_key *key, void *in, void *out);
 
 #endif

@@ -23,10 +23,12 @@ enum {
 enum sweep_kind {
 	/* Transforms short lines, as many side by side as a vector has elements. */
 	SWEEP_LINES,
+	/* The same from real samples, which it takes in pairs, and so to one more bin; or back. */
+	SWEEP_FROM_REAL,
+	SWEEP_TO_REAL,
 	/* Multiplies each line by a row of factors. Zeros follow, up to `padded`. */
 	SWEEP_PRODUCT,
-	/* In place: from the spectrum of real samples that were taken in pairs to theirs, or back.
-	 */
+	/* For longer lines, in place: from the spectrum of the pairs to the samples', or back. */
 	SWEEP_UNPAIR,
 	SWEEP_PAIR,
 	/* From interleaved lines of real samples to lines of their pairs, or back. */
@@ -49,22 +51,24 @@ enum region_of_fft {
 	FFT_SPARE, /* in the work area */
 };
 
-/* Where the lines lie, in complex elements. */
+/* Where the lines lie, in complex elements unless they are real. */
 struct lines {
 	enum region_of_fft region;
 	int64_t step; /* along each */
 	int64_t stride[LINE_AXES];
+	bool is_real; /* and interleaved: the samples of a lone line are in pairs as they lie */
 };
 
 struct sweep {
 	enum sweep_kind kind;
 	int64_t length, padded, count[LINE_AXES];
 	struct lines from, to;
-	const void *factors; /* of a product or a pairing; or the roots of unity of a line */
+	const void *factors; /* of a product, or those that mix a real line's mirrored bins */
 
 	/* The rest is for lines. */
 	bool in_strips;               /* a piece is a strip wide, and not one vector */
 	uint8_t radices[MAX_RADICES]; /* and then 0 */
+	const void *roots;            /* of unity */
 	const int32_t *order;         /* where the butterflies leave each bin */
 	/*
 	 * Unless `fine` is 0, bin k is multiplied by a twiddle from row k % fine and one from row
@@ -77,7 +81,7 @@ struct sweep {
 /* For one precision and instruction set. */
 struct sweep_loops {
 	int64_t (*pieces)(const struct sweep *sweep);
-	/* For lines, `buffer` has room for `length` rows of a piece. */
+	/* For lines, `buffer` has room for `length` + 1 rows of a piece. */
 	void (*run[SWEEP_KINDS])(const struct sweep *sweep, int64_t piece, void *from, void *to,
 	                         void *buffer);
 	/* Complex numbers in place, by as many others or by their conjugates. */

@@ -1,5 +1,7 @@
-/* Vectors of complex numbers. A file defines Real, REAL_BYTES, TARGET and VECTOR_BYTES, and
- * includes this once. */
+/*
+ * Vectors of complex numbers. A file defines Real, REAL_BYTES, TARGET and VECTOR_BYTES, and
+ * FMADDSUB if there is such an instruction, and includes this once.
+ */
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
@@ -32,8 +34,10 @@ enum {
 
 #define SWAPPED(v, i) (v)[(i) ^ 1]
 #define REAL_TWICE(v, i) (v)[(i) & ~1]
+#define REAL_ALONE(v, i) ((i) % 2 ? 0 : (v)[i])
 #define IMAGINARY_TWICE(v, i) (v)[(i) | 1]
 #define REVERSED(v, i) (v)[(i) ^ (2 * WIDTH - 2)]
+#define ALL(real, i) (real)
 #define PART(number, i) ((i) % 2 ? (number).im : (number).re)
 #define ALTERNATING(first, i) ((i) % 2 ? -(first) : (first))
 
@@ -47,21 +51,47 @@ INLINE Vector conjugate(Vector v)
 	return v * VECTOR_OF(ALTERNATING, 1);
 }
 
+INLINE Vector real_parts(Vector v)
+{
+	return VECTOR_OF(REAL_ALONE, v);
+}
+
 INLINE Vector times_i(Vector v)
 {
 	return VECTOR_OF(SWAPPED, v) * VECTOR_OF(ALTERNATING, -1);
 }
 
+#ifndef FMADDSUB
+#define FMADDSUB(a, b, c) (-conjugate(c) + (a) * (b))
+#endif
+
 INLINE Vector times_number(Vector v, Complex factor)
 {
-	return v * factor.re + times_i(v) * factor.im;
+	return FMADDSUB(v, VECTOR_OF(ALL, factor.re), VECTOR_OF(SWAPPED, v) * factor.im);
 }
 
 INLINE Vector times(Vector v, Vector factors)
 {
-	return v * VECTOR_OF(REAL_TWICE, factors) +
-	       times_i(v) * VECTOR_OF(IMAGINARY_TWICE, factors);
+	return FMADDSUB(v, VECTOR_OF(REAL_TWICE, factors),
+	                VECTOR_OF(SWAPPED, v) * VECTOR_OF(IMAGINARY_TWICE, factors));
 }
+
+/* Of each square of twice `side` numbers, two corners change places. */
+#define UPPER(side, i) ((i) / 2 & (side) ? lower[(i) & ~(2 * (side))] : upper[i])
+#define LOWER(side, i) ((i) / 2 & (side) ? lower[i] : upper[((i) | 2 * (side)) % (2 * WIDTH)])
+#define SWAP_CORNERS(rows, side)                                               \
+	_Pragma("GCC unroll 8") for (int row = 0; row + (side) < WIDTH; row++) \
+	{                                                                      \
+		Vector upper = (rows)[row], lower = (rows)[row + (side)];      \
+                                                                               \
+		if (!(row & (side))) {                                         \
+			(rows)[row] = VECTOR_OF(UPPER, side);                  \
+			(rows)[row + (side)] = VECTOR_OF(LOWER, side);         \
+		}                                                              \
+	}
+
+INLINE void transpose(Vector rows[WIDTH]){ SWAP_CORNERS(rows, 1) SWAP_CORNERS(rows, 2)
+	                                           SWAP_CORNERS(rows, 4) }
 
 /* In these, `width` is WIDTH or 1. */
 
