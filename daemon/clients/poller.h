@@ -41,4 +41,8 @@ void poller_forget(struct poller *poller, struct polled *client);
 /* How long clients should poll for a result, unless their jobs need the cores. */
 uint32_t poller_client_poll_us(const struct poller *poller);
 
+/* Where the CPU worker may run a job that is about to be submitted from the ring, or NO_CORE. */
+int poller_lent_core(const struct poller *poller, const struct polled *client,
+                     const struct job *job);
+
 #endif

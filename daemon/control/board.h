@@ -44,7 +44,8 @@ struct region {
 };
 
 enum {
-	ORDER_PORTS = 6
+	ORDER_PORTS = 6,
+	NO_CORE = -1,
 };
 
 struct order {
@@ -56,6 +57,7 @@ struct order {
 	bool has_arguments; /* on the board, in place of `at` */
 	uint16_t flags;     /* enum fftd_flag, with a direction */
 	uint32_t uid;       /* whom it is for, or NO_USER */
+	int32_t lent_core;  /* where its caller waits and yields, or NO_CORE */
 	uint64_t plan;
 	struct region at[ORDER_PORTS]; /* in the order of the plan's signature */
 };

@@ -167,6 +167,7 @@ static struct moment give(struct worker *worker, struct order order, struct assi
 	bool was_idle = worker_is_idle(worker);
 
 	order.slot = next_slot(worker);
+	order.lent_core = assignment.job ? assignment.job->lent_core : NO_CORE;
 	if (order.kind != ORDER_JOB && order.kind != ORDER_PREPARE)
 		order.uid = NO_USER;
 	worker->free_count--;

@@ -15,9 +15,11 @@
 
 enum {
 	GUESSED_WORK_PER_NS = 32,
-	TRIAL_JOBS = 4, /* the first finds its worker asleep and its caches cold */
+	TRIAL_JOBS = 4,        /* the first finds its worker asleep and its caches cold */
+	CROWD_TRIAL_JOBS = 16, /* of each caller */
 	TRIAL_RATIO = 50,
 	MAX_LOSSES = 16,
+	QUICK_TRIALS = 5,
 	CORES_PER_CPU_JOB = 4, /* with its caller, its part of fftd, and their hyperthreads */
 	MIN_SAMPLES = 8,
 	MAX_SAMPLES = 256,
@@ -37,35 +39,41 @@ static bool is_measured(const struct costs *costs)
 }
 
 /*
- * A queue on the CPU takes the cores that its callers and the GPU's worker need, and so makes the
- * GPU look slower than it would be. It counts as a fifth longer. And callers that wait for a core
- * are not timed, so it is not believed to serve more of them at once than the cores allow.
+ * Unless callers lend their cores, a queue on the CPU takes those that they and the GPU's worker
+ * need, and so makes the GPU look slower than it would be. It counts as a fifth longer. And callers
+ * that wait for a core are not timed, so it is not believed to serve more of them at once than the
+ * cores allow.
  */
-static int64_t finish_ns(const struct costs *costs, enum device_kind kind, int ahead,
-                         int cpu_threads)
+static int64_t finish_ns(const struct costs *costs, enum device_kind kind, struct load load)
 {
-	int64_t alone_ns = costs->on[kind].alone_ns, queue_ns = ahead * costs->on[kind].each_ns;
-	int64_t abreast = divide_up(cpu_threads, CORES_PER_CPU_JOB);
+	int64_t alone_ns = costs->on[kind].alone_ns, ahead = load.ahead[kind];
+	int64_t queue_ns = ahead * costs->on[kind].each_ns;
+	int64_t abreast = divide_up(load.cpu_threads, CORES_PER_CPU_JOB);
 
-	if (kind == DEVICE_CPU)
+	if (kind == DEVICE_CPU && !load.lends_core)
 		queue_ns = max64(queue_ns, (ahead + 1) * alone_ns / abreast - alone_ns) * 6 / 5;
 	return alone_ns + queue_ns;
 }
 
-/* The kind that would be faster with that many jobs ahead. */
-static enum device_kind faster(const struct costs *costs, int ahead, int cpu_threads)
+static int total_of(struct load load)
+{
+	return load.ahead[DEVICE_GPU] + load.ahead[DEVICE_CPU];
+}
+
+/* The kind that would be faster if it had all of the load. */
+static enum device_kind faster(const struct costs *costs, struct load load)
 {
 	if (!is_measured(costs))
 		return costs->guess;
-	return finish_ns(costs, DEVICE_GPU, ahead, cpu_threads) <=
-	                       finish_ns(costs, DEVICE_CPU, ahead, cpu_threads)
+	load.ahead[DEVICE_GPU] = load.ahead[DEVICE_CPU] = total_of(load);
+	return finish_ns(costs, DEVICE_GPU, load) <= finish_ns(costs, DEVICE_CPU, load)
 	               ? DEVICE_GPU
 	               : DEVICE_CPU;
 }
 
 enum device_kind costs_favourite(const struct costs *costs)
 {
-	return faster(costs, 0, 1);
+	return faster(costs, (struct load){ .cpu_threads = 1 });
 }
 
 int64_t costs_expected_ns(const struct costs *costs, enum device_kind kind)
@@ -81,15 +89,18 @@ int64_t costs_expected_ns(const struct costs *costs, enum device_kind kind)
  * Both devices draw on the host's cores and memory, so a job that leaves a queue slows that queue.
  * It must therefore expect to halve its time, waking included.
  */
-static bool pays_to_leave(const struct costs *costs, enum device_kind kind,
-                          const int ahead[DEVICE_KINDS], int cpu_threads)
+static bool pays_to_leave(const struct costs *costs, enum device_kind kind, struct load load)
 {
-	enum device_kind other = kind_other_than(kind);
-	int margin = ahead[kind] > 1 ? 2 : 1;
+	int margin = load.ahead[kind] > 1 ? 2 : 1;
 
 	return is_measured(costs) &&
-	       margin * finish_ns(costs, other, ahead[other], cpu_threads) + MAX_WAKING_NS <
-	               finish_ns(costs, kind, ahead[kind], cpu_threads);
+	       margin * finish_ns(costs, kind_other_than(kind), load) + MAX_WAKING_NS <
+	               finish_ns(costs, kind, load);
+}
+
+static int trial_jobs_each(int callers)
+{
+	return callers > 1 ? CROWD_TRIAL_JOBS : TRIAL_JOBS;
 }
 
 static int losses_of(const struct costs *costs, enum device_kind kind)
@@ -99,41 +110,54 @@ static int losses_of(const struct costs *costs, enum device_kind kind)
 
 /*
  * A slow time is believed only as far as trials bear it out, so none can shut a device out. Trials
- * that only confirm the guess become rarer, however short they are.
+ * that only confirm the guess become rarer, however short they are. A guess that has just lost even
+ * without a queue may have met a passing disturbance, so its first trials come sooner.
  */
-static bool trial_is_due(const struct costs *costs, enum device_kind best)
+static bool trial_is_due(const struct costs *costs, enum device_kind best, int callers)
 {
 	int64_t best_ns = costs->on[best].alone_ns;
 	int64_t other_ns = costs->on[kind_other_than(best)].alone_ns ?: best_ns;
 	int losses = losses_of(costs, kind_other_than(best));
 	int64_t believed_ns = min64(other_ns >> losses, best_ns) << losses;
-	int64_t least_ns = MIN_TRIAL_INTERVAL_NS * (best == costs->guess ? 1 + losses / 2 : 1);
+	int64_t due_ns =
+		max64(MIN_TRIAL_INTERVAL_NS, TRIAL_RATIO * trial_jobs_each(callers) * believed_ns);
 
-	return !costs->no_trials && best_ns > FASTEST_GPU_JOB_NS &&
-	       costs->since_trial_ns > max64(least_ns, TRIAL_RATIO * TRIAL_JOBS * believed_ns);
+	if (best == costs->guess)
+		due_ns = max64(due_ns, MIN_TRIAL_INTERVAL_NS * (1 + losses / 2));
+	else if (costs_favourite(costs) == best)
+		due_ns >>= max64(QUICK_TRIALS - losses, 0);
+	return !costs->no_trials && best_ns > FASTEST_GPU_JOB_NS && costs->since_trial_ns > due_ns;
 }
 
-/* Only jobs that join a queue measure it, so a trial also makes both queues look shorter. */
-static void begin_trial(struct costs *costs, enum device_kind kind)
+/*
+ * Only jobs that join a queue measure it. So a crowd's trial measures its queue afresh, and a trial
+ * of one job at a time makes both queues look shorter.
+ */
+static void begin_trial(struct costs *costs, enum device_kind kind, int callers)
 {
 	costs->losses = min64(losses_of(costs, kind) + 1, MAX_LOSSES);
 	costs->on_trial = kind;
-	costs->trials_left = TRIAL_JOBS;
+	costs->trial_callers = callers;
+	costs->trials_left = callers * trial_jobs_each(callers);
 	costs->since_trial_ns = 0;
-	costs->on[DEVICE_GPU].each_ns /= 2;
-	costs->on[DEVICE_CPU].each_ns /= 2;
+	if (callers > 1) {
+		costs->on[kind].queue_samples = 0;
+	} else {
+		costs->on[DEVICE_GPU].each_ns /= 2;
+		costs->on[DEVICE_CPU].each_ns /= 2;
+	}
 }
 
-enum device_kind costs_choose(struct costs *costs, const int ahead[DEVICE_KINDS], int cpu_threads,
-                              int64_t now_ns)
+/* Callers that lend their cores have small jobs, and can all try the other kind at little cost. */
+enum device_kind costs_choose(struct costs *costs, struct load load, int64_t now_ns)
 {
-	enum device_kind best = faster(costs, ahead[DEVICE_GPU] + ahead[DEVICE_CPU], cpu_threads);
-	enum device_kind choice =
-		pays_to_leave(costs, best, ahead, cpu_threads) ? kind_other_than(best) : best;
+	enum device_kind best = faster(costs, load);
+	enum device_kind choice = pays_to_leave(costs, best, load) ? kind_other_than(best) : best;
+	int callers = load.lends_core ? total_of(load) + 1 : 1;
 
-	if (trial_is_due(costs, best))
-		begin_trial(costs, kind_other_than(best));
-	if (costs->trials_left && !ahead[costs->on_trial]) {
+	if (trial_is_due(costs, best, callers))
+		begin_trial(costs, kind_other_than(best), callers);
+	if (costs->trials_left && (costs->trial_callers > 1 || !load.ahead[costs->on_trial])) {
 		costs->trials_left--;
 		choice = costs->on_trial;
 	}
@@ -152,8 +176,10 @@ static void track(int64_t *estimate_ns, int64_t sample_ns)
 /* A queue that never empties still shows how long a job takes at least: its part of it. */
 static void track_queue(struct cost *cost, int ahead, int64_t took_ns)
 {
-	int64_t samples = min64(MIN_SAMPLES + QUEUE_MEMORY_NS / cost->alone_ns, MAX_SAMPLES);
-	int64_t each_ns = min64((took_ns - cost->alone_ns) / ahead, 2 * cost->alone_ns);
+	int64_t most_samples = min64(MIN_SAMPLES + QUEUE_MEMORY_NS / cost->alone_ns, MAX_SAMPLES);
+	int64_t samples = min64(MIN_SAMPLES + cost->queue_samples++ / 4, most_samples);
+	int64_t most_each_ns = 2 * cost->each_ns + cost->alone_ns / 4; /* a stall says little */
+	int64_t each_ns = min64((took_ns - cost->alone_ns) / ahead, most_each_ns);
 	int64_t least_alone_ns = min64(took_ns / (ahead + 1), 2 * cost->alone_ns);
 
 	cost->each_ns += (each_ns - cost->each_ns) / samples;
@@ -165,7 +191,7 @@ void costs_record(struct costs *costs, enum device_kind kind, int ahead, int64_t
 	struct cost *cost = &costs->on[kind];
 
 	if (!cost->alone_ns && kind == costs->guess) /* one job is too few to overturn that */
-		begin_trial(costs, kind);
+		begin_trial(costs, kind, 1);
 	if (!cost->alone_ns)
 		cost->each_ns = took_ns / (ahead + 1);
 	if (!ahead || !cost->alone_ns || took_ns < cost->alone_ns)

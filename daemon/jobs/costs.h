@@ -13,6 +13,7 @@
 struct cost {
 	int64_t alone_ns; /* 0 until measured */
 	int64_t each_ns;
+	int64_t queue_samples; /* behind each_ns. While they are few, a new one counts for more */
 	int64_t avoid_until_ns;
 };
 
@@ -22,9 +23,16 @@ struct costs {
 	enum device_kind guess; /* until both are measured */
 	bool no_trials;         /* the slower kind could take far too long */
 	enum device_kind on_trial;
-	int trials_left;
+	int trials_left, trial_callers;
 	int losses; /* on_trial's trials in a row; they count only while it is the slower */
 	int64_t since_trial_ns;
+};
+
+/* What a new job finds. */
+struct load {
+	int ahead[DEVICE_KINDS];
+	int cpu_threads;
+	bool lends_core; /* its caller does, on which the CPU would run it */
 };
 
 void costs_init(struct costs *costs, int64_t work);
@@ -36,8 +44,7 @@ enum device_kind costs_favourite(const struct costs *costs);
 int64_t costs_expected_ns(const struct costs *costs, enum device_kind kind);
 
 /* The kind for the next job: where it should finish first, unless it is a trial. */
-enum device_kind costs_choose(struct costs *costs, const int ahead[DEVICE_KINDS], int cpu_threads,
-                              int64_t now_ns);
+enum device_kind costs_choose(struct costs *costs, struct load load, int64_t now_ns);
 void costs_record(struct costs *costs, enum device_kind kind, int ahead, int64_t took_ns);
 
 #endif

@@ -23,6 +23,7 @@ struct job {
 
 	/* Kept by clients/. */
 	bool by_ring;
+	int lent_core; /* as in struct order */
 	struct handle *handle;
 
 	/* Kept by schedule/. */

@@ -92,10 +92,13 @@ struct device *placement_choose(struct devices *devices, const struct job *job, 
 	if (!cpu || *cpu->down)
 		return gpu;
 	if (worker_is_ready(gpu->active)) {
-		const int ahead[] = { [DEVICE_GPU] = load_of(gpu), [DEVICE_CPU] = load_of(cpu) };
-		int threads = devices->supervisor->config->cpu.streams;
+		struct load load = {
+			.ahead = { [DEVICE_GPU] = load_of(gpu), [DEVICE_CPU] = load_of(cpu) },
+			.cpu_threads = devices->supervisor->config->cpu.streams,
+			.lends_core = job->lent_core != NO_CORE,
+		};
 
-		return costs_choose(costs, ahead, threads, now_ns) == DEVICE_GPU ? gpu : cpu;
+		return costs_choose(costs, load, now_ns) == DEVICE_GPU ? gpu : cpu;
 	}
 
 	bool favoured = costs_favourite(costs) == DEVICE_GPU;

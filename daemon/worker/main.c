@@ -13,6 +13,8 @@
 #include "proto/base/thread.h"
 #include "proto/wire/memfd.h"
 
+#define SHORT_WORK TRANSFORM_WORK(19) /* which takes all threads some hundreds of microseconds */
+
 struct worker {
 	struct engine engine;
 	struct channel channel;
@@ -92,14 +94,18 @@ static void take_order(struct worker *worker)
 		engine_accept(engine, &order);
 }
 
-/* Lanes that will wake us are threads of our own, which need the core more than polling does. */
+/*
+ * Lanes that will wake us are threads of our own, which need the core more than polling does,
+ * unless they leave one in reserve.
+ */
 static int64_t poll_time_ns(const struct worker *worker)
 {
 	const struct lanes *lanes = &worker->engine.resources.lanes;
+	bool has_core = lanes->traits->reserves && lanes->busy_work < SHORT_WORK;
 
-	if (list_empty(&lanes->busy))
-		return worker->poll_ns;
-	return lanes_need_polling(lanes) ? RESULT_POLL_FACTOR * worker->poll_ns : 0;
+	if (lanes_need_polling(lanes))
+		return RESULT_POLL_FACTOR * worker->poll_ns;
+	return list_empty(&lanes->busy) || has_core ? worker->poll_ns : 0;
 }
 
 static void serve(struct worker *worker)

@@ -6,6 +6,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#define LONGEST_PAUSE_NS (2 * MICROSECOND) /* unless another thread has run */
+
 void spin_pause(int64_t spun_ns)
 {
 	if (spun_ns > 150 * MICROSECOND)
@@ -15,6 +17,15 @@ void spin_pause(int64_t spun_ns)
 #elif defined(__aarch64__)
 	__asm__ volatile("yield");
 #endif
+}
+
+void spin_once(struct spin *spin, bool yields)
+{
+	int64_t before_ns = spin->now_ns;
+
+	spin_pause(yields ? NEVER : spin->own_ns);
+	spin->now_ns = now_ns();
+	spin->own_ns += min64(spin->now_ns - before_ns, LONGEST_PAUSE_NS);
 }
 
 void poll_until(struct pollfd *fds, int count, int64_t until_ns)

@@ -89,6 +89,25 @@ static inline struct timespec timespec_of(int64_t ns)
 /* Goes in the body of a spin loop. One that has lasted a while lets other threads go first. */
 void spin_pause(int64_t spun_ns);
 
+/* A spin loop that may share its core. `own_ns` leaves out what other threads have had of it. */
+struct spin {
+	int64_t now_ns, own_ns;
+};
+
+static inline struct spin spin_begin(void)
+{
+	return (struct spin){ now_ns(), 0 };
+}
+
+void spin_once(struct spin *spin, bool yields);
+
+/*
+ * Two threads hand a core to each other by yielding. The kernel may not go along, as between
+ * control groups, so each sleeps once it has had the core for this long in vain. That must outlast
+ * a wake-up, or callers that have once slept keep each other asleep.
+ */
+#define LENDING_NS (100 * MICROSECOND)
+
 /* A result is polled for this many times as long as a job that may never come. */
 enum {
 	RESULT_POLL_FACTOR = 10

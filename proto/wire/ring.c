@@ -6,6 +6,7 @@
 #include "proto/base/util.h"
 
 static_assert(sizeof(struct ring_slot) == 128 && sizeof(struct ring_job) == 104 &&
+                      offsetof(struct client_rings, waiting_core) == 64 &&
                       offsetof(struct client_rings, done) == 33024,
               "docs/protocol.md gives this layout");
 

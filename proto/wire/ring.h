@@ -80,6 +80,8 @@ struct client_rings {
 	alignas(128) _Atomic uint32_t poll_us;
 	/* How long for a client that lets other threads go first between its looks. */
 	_Atomic uint32_t yield_us;
+	/* From the client: 1 + the core where it will wait for its next job, or else 0. */
+	alignas(64) _Atomic uint32_t waiting_core;
 	struct ring_memory jobs, done;
 };
 

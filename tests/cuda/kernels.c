@@ -35,7 +35,7 @@ static void finish(int lane)
 {
 	int64_t start_ns = now_ns();
 
-	assert_done(backend_commit(lane));
+	assert_done(backend_commit(lane, NO_CORE));
 	for (bool done = false; !done;)
 		assert_done(backend_poll(lane, now_ns() - start_ns, &done));
 }

@@ -1,6 +1,12 @@
 /* A client's ring, used without libfftd: by the rules, and against them. */
+#include <glob.h>
+#include <limits.h>
 #include <poll.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -136,15 +142,20 @@ Test(ring, full_rings_of_jobs_are_each_answered_once)
 	rig_stop(rig);
 }
 
-/* Of twelve clients whose jobs wait on the CPU worker. */
-static int clients_told_to_poll(struct rig *rig, int length)
+struct advice {
+	int to_poll, to_yield, to_lend;
+};
+
+/* For twelve clients whose jobs wait on the CPU worker. */
+static struct advice advice_for_crowd(struct rig *rig, int length, uint32_t waiting_core)
 {
 	struct ringer ringers[12];
 	struct raw_trial raws[ARRAY_SIZE(ringers)];
-	int told = 0;
+	struct advice advice = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(ringers); i++) {
 		ringers[i] = ringer_open(rig);
+		ringers[i].rings->waiting_core = waiting_core;
 		raws[i] = raw_new(rig, &ringers[i], 1, describe("c2c %d", length));
 	}
 
@@ -152,10 +163,13 @@ static int clients_told_to_poll(struct rig *rig, int length)
 
 	rig_signal_worker(worker, SIGSTOP);
 	for (size_t i = 0; i < ARRAY_SIZE(ringers); i++) {
+		const struct client_rings *rings = ringers[i].rings;
+
 		push(&ringers[i], raws[i].job);
 		eventually(rig_status(rig)->jobs->unfinished == i + 1);
-		told += ringers[i].rings->poll_us > 0;
-		cr_assert_gt(ringers[i].rings->yield_us, 0);
+		advice.to_poll += rings->poll_us > 0;
+		advice.to_yield += !rings->poll_us && rings->yield_us > LENDING_NS / MICROSECOND;
+		advice.to_lend += !rings->poll_us && rings->yield_us == LENDING_NS / MICROSECOND;
 	}
 	rig_signal_worker(worker, SIGCONT);
 	for (size_t i = 0; i < ARRAY_SIZE(ringers); i++) {
@@ -165,18 +179,110 @@ static int clients_told_to_poll(struct rig *rig, int length)
 		ringer_close(&ringers[i]);
 	}
 	eventually(rig_status(rig)->clients <= 2);
-	return told;
+	return advice;
+}
+
+static struct rig *start_on_16_cores(void)
+{
+	if (core_count() != 16)
+		cr_skip_test("this needs 16 cores, or the preloaded library that reports them");
+	return rig_start_on_cpu(NULL);
+}
+
+/* Of the CPU worker: its threads that may run on only one core, from `first` to `last`. */
+static int threads_bound_to(struct rig *rig, int first, int last)
+{
+	static const char field[] = "Cpus_allowed_list:";
+	char pattern[64];
+	glob_t found;
+	int count = 0;
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/status",
+	         rig_find_worker(rig, "cpu", "active")->pid);
+	assert_equal(glob(pattern, 0, NULL, &found), 0);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char *status = file_read(found.gl_pathv[i]), *end;
+		long core = strtol(strstr(status, field) + strlen(field), &end, 10);
+
+		count += *end == '\n' && core >= first && core <= last;
+		free(status);
+	}
+	globfree(&found);
+	return count;
 }
 
 Test(ring, clients_do_not_poll_on_the_cores_that_their_jobs_need)
 {
-	if (core_count() != 16)
-		cr_skip_test("this needs 16 cores, or the preloaded library that reports them");
+	struct rig *rig = start_on_16_cores();
 
-	struct rig *rig = rig_start_on_cpu(NULL);
+	assert_equal(advice_for_crowd(rig, 16384, 0).to_yield, 12);
+	assert_equal(advice_for_crowd(rig, 64, 0).to_poll, 12);
+	rig_stop(rig);
+}
 
-	assert_equal(clients_told_to_poll(rig, 16384), 7);
-	assert_equal(clients_told_to_poll(rig, 64), 12);
+Test(ring, a_crowds_small_jobs_run_on_the_cores_that_it_lends)
+{
+	struct rig *rig = start_on_16_cores();
+	int core = sched_getcpu(), before = threads_bound_to(rig, core, core);
+
+	assert_equal(advice_for_crowd(rig, 1 << 17, core + 1).to_yield, 12);
+	assert_equal(threads_bound_to(rig, core, core), before);
+	/* The worker's own core would serve the first. */
+	eventually(advice_for_crowd(rig, 16384, core + 1).to_lend == 11 &&
+	           threads_bound_to(rig, core, core) == before + 1);
+	rig_stop(rig);
+}
+
+struct caller {
+	pthread_t thread;
+	struct fftd_client *client;
+	struct trial *trial;
+	_Atomic bool is_dismissed;
+	enum fftd_status status;
+};
+
+/* As the Python package does it. */
+static void *submit_and_wait(void *argument)
+{
+	struct caller *caller = argument;
+
+	do
+		caller->status = trial_submit(caller->trial) ?: trial_wait(caller->trial);
+	while (!caller->status && !caller->is_dismissed);
+	return NULL;
+}
+
+Test(ring, the_library_lends_the_core_of_a_caller_that_waits_at_once)
+{
+	struct rig *rig = start_on_16_cores();
+	struct caller callers[3] = { 0 };
+	int before = threads_bound_to(rig, 0, INT_MAX);
+
+	for (struct caller *c = callers; c < callers + ARRAY_SIZE(callers); c++) {
+		c->client = rig_connect(rig, 0);
+		c->trial = trial_new(c->client, describe("c2c 16384"), NULL);
+		assert_equal(pthread_create(&c->thread, NULL, submit_and_wait, c), 0);
+	}
+	eventually(threads_bound_to(rig, 0, INT_MAX) > before);
+	for (struct caller *c = callers; c < callers + ARRAY_SIZE(callers); c++) {
+		c->is_dismissed = true;
+		pthread_join(c->thread, NULL);
+		assert_equal(c->status, FFTD_OK);
+		trial_check(c->trial);
+		trial_free(c->trial);
+		fftd_disconnect(c->client);
+	}
+	rig_stop(rig);
+}
+
+Test(ring, a_core_that_does_not_exist_is_ignored)
+{
+	static const uint32_t named[] = { 1000, CPU_SETSIZE + 1, INT_MAX, UINT32_MAX };
+	struct rig *rig = start_on_16_cores();
+
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
+		advice_for_crowd(rig, 16384, named[i]);
+	assert_equal(rig_status(rig)->jobs->completed, 12 * ARRAY_SIZE(named));
 	rig_stop(rig);
 }
 

@@ -81,12 +81,12 @@ Test(costs, measured_times_replace_the_guess)
 Test(costs, one_slow_job_does_not_overturn_the_guess)
 {
 	struct costs costs = costs_of(transform(1 << 17));
-	const int ahead[DEVICE_KINDS] = { 0 };
 
 	costs_record(&costs, DEVICE_CPU, 0, 100 * MICROSECOND);
 	costs_record(&costs, DEVICE_GPU, 0, 200 * MICROSECOND);
 	for (int job = 0; job < 10; job++) {
-		assert_equal(costs_choose(&costs, ahead, 16, SECOND), DEVICE_GPU);
+		assert_equal(costs_choose(&costs, (struct load){ .cpu_threads = 16 }, SECOND),
+		             DEVICE_GPU);
 		costs_record(&costs, DEVICE_GPU, 0, 70 * MICROSECOND);
 	}
 }

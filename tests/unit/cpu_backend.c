@@ -38,7 +38,7 @@ static void run_lane(int lane)
 {
 	bool done;
 
-	assert_equal(backend_commit(lane), 0);
+	assert_equal(backend_commit(lane, NO_CORE), 0);
 	eventually(backend_poll(lane, 0, &done) == 0 && done);
 }
 
@@ -99,7 +99,7 @@ Test(cpu_backend, kernels_give_the_same_bits_with_any_number_of_threads)
 			launches[i].step.threads = i ? 2 + round % 3 + 8 * (i - 1) : 1;
 			launch_on(&launches[i], lane + i);
 		}
-		assert_equal(backend_commit(lane + 1), 0);
+		assert_equal(backend_commit(lane + 1, NO_CORE), 0);
 		run_lane(lane + 2);
 		run_lane(lane);
 		assert_equal(backend_drain(lane + 1), 0);
@@ -382,6 +382,27 @@ Test(cpu_backend, the_imitation_runs_a_recording_only_when_it_is_replayed)
 	backend_close();
 }
 
+/* Threads prefer their own lanes, and would all wait for one that none of them has taken. */
+Test(cpu_backend, more_lanes_than_threads_can_take_turns)
+{
+	int first_lane = open_backend(false, 200 * MICROSECOND), from = 0, to;
+	struct step write = { STEP_COPY, .copy = { .width = sizeof(to), .height = 1 } };
+	_Atomic int64_t turns = 0;
+
+	for (int turn = 0; turn < 2000; turn++) {
+		int lane = first_lane + turn * 5 % (3 * THREADS);
+		struct operands operands = { (char *)&from, (char *)&to, .turns = &turns,
+			                     .turn = turn };
+		bool done;
+
+		eventually(backend_poll(lane, 0, &done) == 0 && done);
+		assert_equal(backend_step(lane, &write, &operands), 0);
+		assert_equal(backend_commit(lane, NO_CORE), 0);
+	}
+	eventually(turns == 2000);
+	backend_close();
+}
+
 /* Each lane ends by writing its number to one cell, and the earlier ones have more to do first. */
 Test(cpu_backend, steps_that_take_turns_run_in_order)
 {
@@ -401,7 +422,7 @@ Test(cpu_backend, steps_that_take_turns_run_in_order)
 		for (int more = i; more < THREADS - 1; more++)
 			assert_equal(backend_step(first_lane + i, &delay, &filling), 0);
 		assert_equal(backend_step(first_lane + i, &write, &writing), 0);
-		assert_equal(backend_commit(first_lane + i), 0);
+		assert_equal(backend_commit(first_lane + i, NO_CORE), 0);
 	}
 	for (int i = 0; i < THREADS; i++)
 		assert_equal(backend_drain(first_lane + i), 0);

@@ -23,13 +23,15 @@ struct model {
 struct world {
 	struct costs costs;
 	struct model devices[DEVICE_KINDS];
-	int callers, cpu_threads;
+	int callers;
 	int64_t cpu_return_ns; /* that a caller waits for a core after a job on the CPU */
 	int outlier_odds;      /* one job in so many takes a hundred times as long; or 0 */
+	int cold_jobs;         /* so many take twice as long on a CPU that has slept */
 	struct random random;
 
+	int cold_jobs_left;
 	int64_t now_ns, jobs[DEVICE_KINDS];
-	int ahead[DEVICE_KINDS];
+	struct load load;
 	struct call {
 		enum device_kind kind;
 		int ahead;
@@ -46,7 +48,7 @@ static struct world world_of(struct model gpu, struct model cpu, int callers)
 {
 	struct world world = { .devices = { [DEVICE_GPU] = gpu, [DEVICE_CPU] = cpu },
 		               .callers = callers,
-		               .cpu_threads = 64,
+		               .load.cpu_threads = 64,
 		               .random = random_start(callers) };
 
 	costs_init(&world.costs, TRANSFORM_WORK(14));
@@ -55,20 +57,25 @@ static struct world world_of(struct model gpu, struct model cpu, int callers)
 
 static void submit(struct world *w, struct call *call)
 {
-	enum device_kind kind = costs_choose(&w->costs, w->ahead, w->cpu_threads, w->now_ns);
+	enum device_kind kind = costs_choose(&w->costs, w->load, w->now_ns);
 	struct model *device = &w->devices[kind];
 	bool asleep = w->now_ns > device->free_ns + MILLISECOND;
 	bool outlier = w->outlier_odds && random_between(&w->random, 1, w->outlier_odds) == 1;
 	int64_t start_ns = max64(w->now_ns + (asleep ? device->waking_ns : 0), device->free_ns);
+	int slowness = outlier ? 100 : 1;
 
+	if (kind == DEVICE_CPU) {
+		w->cold_jobs_left = asleep ? w->cold_jobs : max64(w->cold_jobs_left - 1, 0);
+		slowness *= w->cold_jobs_left ? 2 : 1;
+	}
 	device->free_ns = start_ns + device->each_ns;
-	*call = (struct call){ kind, w->ahead[kind]++, w->now_ns,
-		               .ends_ns = start_ns + device->alone_ns * (outlier ? 100 : 1) };
+	*call = (struct call){ kind, w->load.ahead[kind]++, w->now_ns,
+		               .ends_ns = start_ns + device->alone_ns * slowness };
 }
 
 static void finish(struct world *w, struct call *call)
 {
-	w->ahead[call->kind]--;
+	w->load.ahead[call->kind]--;
 	w->jobs[call->kind]++;
 	costs_record(&w->costs, call->kind, call->ahead, w->now_ns - call->began_ns);
 	call->is_returning = call->kind == DEVICE_CPU && w->cpu_return_ns;
@@ -142,7 +149,8 @@ Test(placement, stalls_and_outliers_leave_no_mark)
 		struct world w = world_of(small_on_gpu, small_on_cpu, crowds[i]);
 
 		w.outlier_odds = 1000;
-		for (int round = 0; round < 6; round++) {
+		for (int round = 0; round < 12; round++) {
+			w.load.lends_core = round >= 6 && w.callers < MAX_CALLERS;
 			stall(&w, round % 3 ? DEVICE_GPU : DEVICE_CPU, 200 * MILLISECOND);
 			run_for(&w, 200 * MILLISECOND);
 			assert_keeps_up(&w, 2);
@@ -184,6 +192,7 @@ Test(placement, it_follows_the_load_between_any_two_devices)
 
 		for (int change = 0; change < 4; change++) {
 			w.callers = crowds[random_between(&random, 0, ARRAY_SIZE(crowds) - 1)];
+			w.load.lends_core = i % 2 && w.callers < MAX_CALLERS;
 			run_for(&w, WINDOW_NS);
 			assert_keeps_up(&w, 2);
 		}
@@ -237,6 +246,21 @@ Test(placement, a_crowd_of_small_jobs_keeps_to_the_better_of_two_close_devices)
 	assert_keeps_to_the_gpu(&w);
 }
 
+/* A job that finds a core cold takes twice as long, and a crowd that is elsewhere leaves all so. */
+Test(placement, a_crowd_finds_a_device_that_is_faster_only_once_it_is_warm)
+{
+	struct model gpu = { 22 * MICROSECOND, 6 * MICROSECOND, 80 * MICROSECOND, 0 };
+	struct model cpu = { 40 * MICROSECOND, 3 * MICROSECOND, 60 * MICROSECOND, 0 };
+	struct world w = world_of(gpu, cpu, 12);
+
+	w.load.lends_core = true;
+	w.cold_jobs = 2 * w.callers;
+	for (int round = 0; round < 6; round++) {
+		assert_keeps_up(&w, 1);
+		stall(&w, round % 2 ? DEVICE_GPU : DEVICE_CPU, 5 * MILLISECOND);
+	}
+}
+
 /* On a full machine the queue moves from the CPU's worker to its callers, where nobody times it. */
 Test(placement, a_cpu_that_answers_soon_but_starves_its_callers_does_not_win)
 {
@@ -246,7 +270,7 @@ Test(placement, a_cpu_that_answers_soon_but_starves_its_callers_does_not_win)
 	for (size_t i = 2; i < ARRAY_SIZE(crowds); i++) {
 		struct world w = world_of(gpu, cpu, crowds[i]);
 
-		w.cpu_threads = 16;
+		w.load.cpu_threads = 16;
 		w.cpu_return_ns = crowds[i] * (8 * MICROSECOND) - cpu.alone_ns;
 		assert_keeps_to_the_gpu(&w);
 	}

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -15,6 +16,7 @@
 
 #define REDIAL_NS (10 * MILLISECOND)
 #define MAX_SILENCE_NS SECOND          /* before a ping */
+#define AT_ONCE_NS (20 * MICROSECOND)  /* from one call to the next, even in Python */
 #define SOCKET_INTERVAL_NS MILLISECOND /* between reads, however busy the ring is */
 
 /* ---- Sending ---- */
@@ -89,6 +91,17 @@ static uint64_t send_empty(struct connection *connection, Wire__Request__BodyCas
 	return request.id;
 }
 
+/* A caller that waited at once for its last job will probably do so again. */
+static void offer_core(struct connection *connection)
+{
+	uint32_t core = connection->waited_at_once ? sched_getcpu() + 1 : 0;
+
+	if (connection->rings->waiting_core != core)
+		connection->rings->waiting_core = core;
+	connection->waited_at_once = false;
+	connection->sent_ns = now_ns();
+}
+
 /* The ring could overtake a buffer or a plan that is still on its way through the socket. */
 bool connection_send_job(struct connection *connection, struct ring_job *job, struct call *call)
 {
@@ -99,6 +112,7 @@ bool connection_send_job(struct connection *connection, struct ring_job *job, st
 		if (!await(connection, call, true))
 			return false;
 		job->id = call->id;
+		offer_core(connection);
 		if (ring_push(&connection->ring_jobs, job,
 		              more ? sizeof(*job) : offsetof(struct ring_job, second_buffer)))
 			send_frame(connection, NULL, -1);
@@ -389,16 +403,22 @@ void connection_poke(struct connection *connection)
 /* Returns the time that it last saw. */
 static int64_t spin(struct connection *connection, int64_t until_ns)
 {
-	int64_t start_ns = now_ns(), now = start_ns, poll_us = connection->rings->poll_us;
+	const struct client_rings *rings = connection->rings;
+	struct spin spin = spin_begin();
 
-	until_ns =
-		min64(until_ns, start_ns + (poll_us ?: connection->rings->yield_us) * MICROSECOND);
+	connection->waited_at_once |=
+		spin.now_ns < min64(until_ns, connection->sent_ns + AT_ONCE_NS);
 	pthread_mutex_unlock(&connection->lock);
-	for (; now < until_ns && !connection->poked && !ring_has_entry(&connection->ring_done);
-	     now = now_ns())
-		spin_pause(poll_us ? now - start_ns : NEVER);
+	while (spin.now_ns < until_ns && !connection->poked &&
+	       !ring_has_entry(&connection->ring_done)) {
+		int64_t poll_us = rings->poll_us; /* fftd changes it when it places the job */
+
+		if (spin.own_ns >= (poll_us ?: rings->yield_us) * MICROSECOND)
+			break;
+		spin_once(&spin, !poll_us);
+	}
 	pthread_mutex_lock(&connection->lock);
-	return now;
+	return spin.now_ns;
 }
 
 static void sleep_until(struct connection *connection, int64_t until_ns)

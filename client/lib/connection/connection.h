@@ -69,6 +69,8 @@ struct connection {
 	_Atomic bool poked;
 	int poke_fd;
 	int64_t heard_ns, read_ns;
+	int64_t sent_ns; /* of the latest job in the ring */
+	bool waited_at_once;
 	struct patience for_ping, for_return; /* begun while fftd is silent, and while it is away */
 
 	uint64_t failures; /* times that it gave up */

@@ -105,7 +105,7 @@ void backend_forget_recording(struct backend_recording *recording); /* that is n
 
 /* Steps run in order, at the latest once committed. `step` must outlive its execution. */
 int backend_step(int lane, const struct step *step, const struct operands *operands);
-int backend_commit(int lane);
+int backend_commit(int lane, int lent_core); /* as in struct order */
 int backend_poll(int lane, int64_t age_ns, bool *done);
 
 /* Of a timed chunk that is done: the time that it did not spend on the link. */

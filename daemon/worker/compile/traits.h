@@ -17,6 +17,15 @@ enum {
 	MIN_SHARING_THREADS = 4
 };
 
+/*
+ * A client, fftd and the engine each keep a core busy during a short job, and a thread that has to
+ * share one holds up the rest. So on a large machine, that many are called only for large chunks.
+ */
+enum {
+	RESERVES = 3,
+	MIN_THREADS_FOR_RESERVES = 12,
+};
+
 struct traits {
 	char device[128];
 	int gpu_count; /* that it could have chosen from */
@@ -31,6 +40,7 @@ struct traits {
 	bool engine_has_lane; /* the first lane runs on the thread that commits it */
 	int polled_lanes;     /* those after so many raise the wake descriptor when they are done */
 	int threads;          /* that one FFT may use */
+	int reserves;         /* among those */
 	int64_t memory_bytes; /* the most that the worker may hold there */
 
 	int64_t express_bytes; /* the largest small job */
@@ -70,6 +80,7 @@ static inline struct traits cpu_traits(const Control__Setup *setup)
 		.bulk_lanes = 3 * threads,
 		.engine_has_lane = true,
 		.threads = threads,
+		.reserves = setup->poll_ns && threads >= MIN_THREADS_FOR_RESERVES ? RESERVES : 0,
 		.memory_bytes = setup->memory_bytes,
 		.express_bytes = 256 * KIB,
 		.min_chunks = 8 * threads,

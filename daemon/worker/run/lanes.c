@@ -207,7 +207,7 @@ int lane_start(struct lane *lane, const struct chunk *chunk)
 	for (; !code && repeats; repeats--)
 		code = launch_range(lane, chunk, slice->first, slice->end);
 	code = code ?: launch_range(lane, chunk, slice->end, slice->tail_end);
-	return code ?: DRILLED(COMMIT, backend_commit(lane->index));
+	return code ?: DRILLED(COMMIT, backend_commit(lane->index, chunk->lent_core));
 }
 
 /* Whatever goes wrong here comes back when the same steps are launched. */

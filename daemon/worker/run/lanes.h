@@ -34,6 +34,7 @@ struct chunk {
 	bool timed;
 	bool undisturbed; /* by the background thread */
 	bool is_lone;     /* as in struct operands */
+	int lent_core;    /* as in struct order */
 };
 
 struct lane {

@@ -295,7 +295,8 @@ static bool issue_chunk(struct task *task, const struct stage *stage)
 		               .turn = task->next_chunk,
 		               .timed = task->timed,
 		               .undisturbed = !r->background.unfinished,
-		               .is_lone = is_lone(r, stage) };
+		               .is_lone = is_lone(r, stage),
+		               .lent_core = task->order.lent_core };
 	struct lane *lane = lanes_find(&r->lanes, recipe_of(task)->express, &chunk, r->now_ns);
 
 	if (!lane)

@@ -196,12 +196,12 @@ int backend_step(int lane, const struct step *step, const struct operands *opera
 	return context_lost ? ENODEV : calls_add(calls_of(lane), step, operands);
 }
 
-int backend_commit(int lane)
+int backend_commit(int lane, int lent_core)
 {
 	if (lane == 0 && !imitating)
 		pool_run_here(lane);
 	else
-		pool_commit(lane);
+		pool_commit(lane, imitating ? NO_CORE : lent_core);
 	return 0;
 }
 

@@ -46,7 +46,7 @@ int calls_add_recording(struct calls *calls, const struct backend_recording *rec
 	return failure;
 }
 
-/* Threads take lanes in order, so whatever it waits for is running. */
+/* Threads take such lanes in order, so whatever it waits for is running. */
 static void compute_in_turn(const struct call *call)
 {
 	for (int64_t start_ns = now_ns(); *call->operands.turns != call->operands.turn;)

@@ -13,7 +13,7 @@ void pool_close(void);
 
 struct calls *pool_calls(int lane); /* to add to, while it is not committed */
 void pool_run_here(int lane);
-void pool_commit(int lane);
+void pool_commit(int lane, int lent_core);
 bool pool_is_done(int lane);
 int64_t pool_compute_ns(int lane);
 

@@ -279,8 +279,9 @@ void backend_forget_recording(struct backend_recording *recording)
 	settled(cudaGraphExecDestroy((cudaGraphExec_t)recording));
 }
 
-int backend_commit(int lane)
+int backend_commit(int lane, int lent_core)
 {
+	(void)lent_core;
 	struct queue *queue = &cuda.lanes[lane];
 	int code = stop_clock(queue) ?: continue_on(queue, queue->stream);
 
