@@ -7,7 +7,7 @@
 #define SLICE_NS (50 * MICROSECOND) /* between looks at the sockets */
 #define WATCH_NS (2 * MILLISECOND)  /* after a client's last job */
 #define EARLY_NS (300 * MICROSECOND)
-#define MAX_LENT_WORK TRANSFORM_WORK(15) /* a larger job is shared out among threads */
+#define MAX_LENT_WORK TRANSFORM_WORK(15)
 
 void poller_init(struct poller *poller, struct scheduler *scheduler,
                  bool (*read)(struct polled *client))
@@ -26,22 +26,38 @@ void poller_init(struct poller *poller, struct scheduler *scheduler,
 	list_init(&poller->clients);
 }
 
-uint32_t poller_client_poll_us(const struct poller *poller)
+static uint32_t poll_us_beside(const struct poller *poller, int further_threads)
 {
-	if (poller->client_count + MIN_POLLING_CORES - 1 > poller->cores)
+	if (poller->client_count + further_threads + MIN_POLLING_CORES - 1 > poller->cores)
 		return 0;
 	return RESULT_POLL_FACTOR * poller->config->poll_ns / MICROSECOND;
 }
 
-int poller_lent_core(const struct poller *poller, const struct polled *client,
-                     const struct job *job)
+uint32_t poller_client_poll_us(const struct poller *poller)
 {
-	uint32_t core = client->rings->waiting_core - 1;
-	bool suits = job->work >= TINY_WORK && job->work <= MAX_LENT_WORK &&
-	             !client->submitter->job_count && poller->config->poll_ns &&
-	             poller->client_count <= poller->cores;
+	return poll_us_beside(poller, 0);
+}
 
-	return suits && core <= INT_MAX ? (int)core : NO_CORE;
+static bool suits_lent_core(const struct job *job)
+{
+	for (int i = 0; i < job->port_count; i++)
+		if (array_packed_bytes(&job->plan->signature->ports[i].array) > EXPRESS_BYTES)
+			return false;
+	return job->work <= MAX_LENT_WORK;
+}
+
+/* The worker's own core serves one caller, so only those beside it need lend theirs. */
+void poller_note_lending(const struct poller *poller, const struct polled *client, struct job *job)
+{
+	const struct config *config = poller->config;
+	uint32_t core = client->rings->waiting_core - 1;
+
+	job->could_lend = job->work >= TINY_WORK && core <= INT_MAX &&
+	                  !client->submitter->job_count && poller->client_count <= poller->cores &&
+	                  config->poll_ns && config->cpu.streams >= MIN_SHARING_THREADS &&
+	                  suits_lent_core(job);
+	if (job->could_lend && poller->core_takers > client->takes_core)
+		job->lent_core = core;
 }
 
 static const struct job *oldest_job(const struct polled *client)
@@ -56,19 +72,24 @@ static void set_takes_core(struct poller *poller, struct polled *client, bool ta
 }
 
 /*
- * A job on the CPU may need its client's core. The worker's own serves one such client, and where
- * there are more, each job runs on the core that its client has lent.
+ * The worker's own core serves one job on the CPU, and each further one needs another. Clients can
+ * yield theirs, which is quicker than sleeping.
  */
 static void advise(struct poller *poller, struct polled *client)
 {
 	const struct job *job = oldest_job(client);
 	bool takes_core =
 		job && job->worker && job->worker->kind == DEVICE_CPU && job->work >= TINY_WORK;
-	uint32_t yield_us = poller_client_poll_us(poller), poll_us = takes_core ? 0 : yield_us;
 
 	set_takes_core(poller, client, takes_core);
-	if (takes_core && job->lent_core != NO_CORE && poller->core_takers > 1)
+
+	uint32_t poll_us = poll_us_beside(poller, takes_core ? poller->core_takers - 1 : 0);
+	uint32_t yield_us = poller_client_poll_us(poller);
+
+	if (takes_core && job->lent_core != NO_CORE) {
+		poll_us = 0;
 		yield_us = LENDING_NS / MICROSECOND;
+	}
 	if (client->rings->poll_us != poll_us)
 		client->rings->poll_us = poll_us;
 	if (client->rings->yield_us != yield_us)

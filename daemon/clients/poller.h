@@ -41,8 +41,7 @@ void poller_forget(struct poller *poller, struct polled *client);
 /* How long clients should poll for a result, unless their jobs need the cores. */
 uint32_t poller_client_poll_us(const struct poller *poller);
 
-/* Where the CPU worker may run a job that is about to be submitted from the ring, or NO_CORE. */
-int poller_lent_core(const struct poller *poller, const struct polled *client,
-                     const struct job *job);
+/* For a job from the ring that is about to be submitted: sets `could_lend` and `lent_core`. */
+void poller_note_lending(const struct poller *poller, const struct polled *client, struct job *job);
 
 #endif

@@ -313,9 +313,9 @@ void session_submit(struct session *session, const struct ring_job *request,
 	struct job *job = accept_job(session, request, message, arrived_ns, &error);
 
 	if (job) {
-		job->lent_core =
-			message ? NO_CORE
-				: poller_lent_core(&session->all->poller, &session->polled, job);
+		job->lent_core = NO_CORE;
+		if (!message)
+			poller_note_lending(&session->all->poller, &session->polled, job);
 		scheduler_submit(scheduler, &session->submitter, job);
 	} else {
 		scheduler->jobs.failed++;

@@ -90,9 +90,11 @@ struct cache_counts {
 	_Atomic int64_t cached, bytes, hits, misses, evictions;
 };
 
-/* The CPU worker does a job of less work sooner than it could hand it to another thread. */
 enum {
-	TINY_WORK = 200000
+	EXPRESS_BYTES = 256 * 1024, /* of the largest job that counts as small */
+	/* The CPU worker does a job of less work sooner than it could hand it to another thread. */
+	TINY_WORK = 200000,
+	MIN_SHARING_THREADS = 4, /* with fewer, the same goes for every small job */
 };
 
 struct gauges {

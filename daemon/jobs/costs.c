@@ -98,35 +98,46 @@ static bool pays_to_leave(const struct costs *costs, enum device_kind kind, stru
 	               finish_ns(costs, kind, load);
 }
 
-static int trial_jobs_each(int callers)
-{
-	return callers > 1 ? CROWD_TRIAL_JOBS : TRIAL_JOBS;
-}
-
 static int losses_of(const struct costs *costs, enum device_kind kind)
 {
 	return kind == costs->on_trial ? costs->losses : 0;
 }
 
+/* A slow time is believed only as far as trials bear it out, so none can shut a device out. */
+static int64_t believed_ns(int64_t slower_ns, int64_t best_ns, int losses)
+{
+	return min64((slower_ns ?: best_ns) >> losses, best_ns) << losses;
+}
+
+/* What a trial would cost: the time of a few jobs, or what a crowd would lose by it. */
+static int64_t trial_cost_ns(const struct costs *costs, enum device_kind best, int callers)
+{
+	enum device_kind other = kind_other_than(best);
+	int losses = losses_of(costs, other);
+	struct load crowd = { { callers - 1, callers - 1 }, .cpu_threads = 1, .lends_core = true };
+	int64_t best_ns = finish_ns(costs, best, crowd);
+	int64_t lost_ns = believed_ns(finish_ns(costs, other, crowd), best_ns, losses) - best_ns;
+	int64_t lone_ns = believed_ns(costs->on[other].alone_ns, costs->on[best].alone_ns, losses);
+
+	return max64(TRIAL_JOBS * lone_ns, callers > 1 ? CROWD_TRIAL_JOBS * lost_ns : 0);
+}
+
 /*
- * A slow time is believed only as far as trials bear it out, so none can shut a device out. Trials
- * that only confirm the guess become rarer, however short they are. A guess that has just lost even
- * without a queue may have met a passing disturbance, so its first trials come sooner.
+ * Trials that only confirm the guess become rarer, however short they are. A guess that has just
+ * lost even without a queue may have met a passing disturbance, so its first trials come sooner.
  */
 static bool trial_is_due(const struct costs *costs, enum device_kind best, int callers)
 {
-	int64_t best_ns = costs->on[best].alone_ns;
-	int64_t other_ns = costs->on[kind_other_than(best)].alone_ns ?: best_ns;
 	int losses = losses_of(costs, kind_other_than(best));
-	int64_t believed_ns = min64(other_ns >> losses, best_ns) << losses;
 	int64_t due_ns =
-		max64(MIN_TRIAL_INTERVAL_NS, TRIAL_RATIO * trial_jobs_each(callers) * believed_ns);
+		max64(MIN_TRIAL_INTERVAL_NS, TRIAL_RATIO * trial_cost_ns(costs, best, callers));
 
 	if (best == costs->guess)
 		due_ns = max64(due_ns, MIN_TRIAL_INTERVAL_NS * (1 + losses / 2));
 	else if (costs_favourite(costs) == best)
 		due_ns >>= max64(QUICK_TRIALS - losses, 0);
-	return !costs->no_trials && best_ns > FASTEST_GPU_JOB_NS && costs->since_trial_ns > due_ns;
+	return !costs->no_trials && costs->on[best].alone_ns > FASTEST_GPU_JOB_NS &&
+	       costs->since_trial_ns > due_ns;
 }
 
 /*
@@ -138,7 +149,7 @@ static void begin_trial(struct costs *costs, enum device_kind kind, int callers)
 	costs->losses = min64(losses_of(costs, kind) + 1, MAX_LOSSES);
 	costs->on_trial = kind;
 	costs->trial_callers = callers;
-	costs->trials_left = callers * trial_jobs_each(callers);
+	costs->trials_left = callers > 1 ? callers * CROWD_TRIAL_JOBS : TRIAL_JOBS;
 	costs->since_trial_ns = 0;
 	if (callers > 1) {
 		costs->on[kind].queue_samples = 0;
@@ -153,7 +164,7 @@ enum device_kind costs_choose(struct costs *costs, struct load load, int64_t now
 {
 	enum device_kind best = faster(costs, load);
 	enum device_kind choice = pays_to_leave(costs, best, load) ? kind_other_than(best) : best;
-	int callers = load.lends_core ? total_of(load) + 1 : 1;
+	int callers = load.lends_core ? min64(total_of(load) + 1, load.cpu_threads) : 1;
 
 	if (trial_is_due(costs, best, callers))
 		begin_trial(costs, kind_other_than(best), callers);

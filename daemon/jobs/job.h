@@ -23,7 +23,8 @@ struct job {
 
 	/* Kept by clients/. */
 	bool by_ring;
-	int lent_core; /* as in struct order */
+	bool could_lend; /* in a crowd on the CPU, it would run on its caller's core */
+	int lent_core;   /* as in struct order */
 	struct handle *handle;
 
 	/* Kept by schedule/. */

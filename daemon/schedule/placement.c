@@ -95,7 +95,7 @@ struct device *placement_choose(struct devices *devices, const struct job *job, 
 		struct load load = {
 			.ahead = { [DEVICE_GPU] = load_of(gpu), [DEVICE_CPU] = load_of(cpu) },
 			.cpu_threads = devices->supervisor->config->cpu.streams,
-			.lends_core = job->lent_core != NO_CORE,
+			.lends_core = job->could_lend,
 		};
 
 		return costs_choose(costs, load, now_ns) == DEVICE_GPU ? gpu : cpu;

@@ -377,8 +377,8 @@ static void succeed(struct scheduler *scheduler, struct job *job, struct worker 
 	struct device *device = worker->device;
 
 	job->plan->latest_costs = job->costs;
-	if (!result->cold &&
-	    !job->resumes) /* a stay looks short if fftd was slow to note its start */
+	/* A stay looks too short if fftd was held up before it noted the start. */
+	if (!result->cold && !job->resumes)
 		costs_record(job->costs, device->kind, job->ahead,
 		             max64(stay_ns(job, worker), result->running_ns));
 	plan_count_job(job->plan, device->kind, job->flags, job->charge.quota->uid);

@@ -91,6 +91,18 @@ Test(costs, one_slow_job_does_not_overturn_the_guess)
 	}
 }
 
+Test(costs, one_stall_hardly_lengthens_a_queue)
+{
+	struct costs costs = costs_of(transform(1 << 14));
+
+	costs_record(&costs, DEVICE_CPU, 0, 40 * MICROSECOND);
+	for (int job = 0; job < 5000; job++)
+		costs_record(&costs, DEVICE_CPU, 11, 51 * MICROSECOND);
+	for (int job = 0; job < 12; job++)
+		costs_record(&costs, DEVICE_CPU, 11, 5 * MILLISECOND);
+	cr_assert_lt(costs.on[DEVICE_CPU].each_ns, 3 * MICROSECOND);
+}
+
 Test(costs, a_job_timed_while_the_clock_stood_still_is_no_measurement)
 {
 	struct costs costs = costs_of(transform(1 << 17));

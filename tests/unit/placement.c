@@ -143,6 +143,21 @@ Test(placement, a_slow_first_time_is_no_trap)
 	}
 }
 
+Test(placement, a_guess_that_loses_its_first_trial_soon_gets_another)
+{
+	struct model gpu = { 100 * MICROSECOND, 50 * MICROSECOND, 0, 0 };
+	struct model cpu = { 270 * MICROSECOND, 270 * MICROSECOND, 0, 0 };
+	struct world w = world_of(gpu, cpu, 1);
+
+	costs_record(&w.costs, DEVICE_CPU, 0, cpu.alone_ns);
+	w.devices[DEVICE_GPU].alone_ns *= 5;
+	run_for(&w, 5 * MILLISECOND);
+	assert_equal(costs_favourite(&w.costs), DEVICE_CPU);
+	w.devices[DEVICE_GPU] = gpu;
+	run_for(&w, 15 * MILLISECOND);
+	assert_equal(costs_favourite(&w.costs), DEVICE_GPU);
+}
+
 Test(placement, stalls_and_outliers_leave_no_mark)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(crowds); i++) {
@@ -210,6 +225,20 @@ Test(placement, trials_of_a_far_slower_device_take_a_fiftieth_of_the_time)
 	run_for(&w, 995 * SECOND);
 	cr_assert_gt(w.jobs[DEVICE_CPU], 10);
 	cr_assert_leq(w.jobs[DEVICE_CPU] * cpu.alone_ns, 20 * SECOND);
+}
+
+Test(placement, the_trials_of_a_crowd_cost_it_little_more)
+{
+	struct model gpu = { 30 * MICROSECOND, 12 * MICROSECOND, 0, 0 };
+	struct model cpu = { 40 * MICROSECOND, MICROSECOND, 0, 0 };
+	struct world w = world_of(gpu, cpu, MAX_CALLERS);
+
+	w.load.lends_core = true;
+	run_for(&w, 2 * SECOND);
+	w.jobs[DEVICE_GPU] = 0;
+	run_for(&w, 5 * SECOND);
+	cr_assert_gt(w.jobs[DEVICE_GPU], 0);
+	cr_assert_leq(w.jobs[DEVICE_GPU] * gpu.each_ns, 5 * SECOND / 40);
 }
 
 Test(placement, a_burst_is_split_only_if_that_pays_well)

@@ -23,13 +23,13 @@ static void note_core(void *context)
 	visit->count++;
 }
 
-/* Every other round finds the thread asleep. */
+/* The only seat has to move from core to core, and every other round finds it asleep. */
 Test(seats, work_runs_once_and_on_the_core_that_was_offered)
 {
 	cpu_set_t allowed;
 
 	assert_equal(sched_getaffinity(0, sizeof(allowed), &allowed), 0);
-	seats_open(note_core);
+	cr_assert(seats_open(1, note_core));
 	for (int core = 0; core < CPU_SETSIZE; core++) {
 		struct visit visit = { 0 };
 
@@ -52,7 +52,7 @@ Test(seats, a_core_that_is_busy_or_not_ours_is_refused)
 	CPU_ZERO(&only);
 	CPU_SET(own, &only);
 	assert_equal(sched_setaffinity(0, sizeof(only), &only), 0);
-	seats_open(note_core);
+	cr_assert(seats_open(2, note_core));
 	cr_assert(seats_offer(own, &held));
 	for (int core = -2; core < CPU_SETSIZE + 2; core++)
 		cr_assert(!seats_offer(core, &refused));

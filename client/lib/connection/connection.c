@@ -15,8 +15,10 @@
 #include "proto/wire/messages.h"
 
 #define REDIAL_NS (10 * MILLISECOND)
-#define MAX_SILENCE_NS SECOND          /* before a ping */
-#define AT_ONCE_NS (20 * MICROSECOND)  /* from one call to the next, even in Python */
+#define MAX_SILENCE_NS SECOND         /* before a ping */
+#define AT_ONCE_NS (20 * MICROSECOND) /* from one call to the next, even in Python */
+#define LONG_ABSENCE_NS MILLISECOND
+#define RIVAL_ABSENCES 3               /* in a row */
 #define SOCKET_INTERVAL_NS MILLISECOND /* between reads, however busy the ring is */
 
 /* ---- Sending ---- */
@@ -94,12 +96,15 @@ static uint64_t send_empty(struct connection *connection, Wire__Request__BodyCas
 /* A caller that waited at once for its last job will probably do so again. */
 static void offer_core(struct connection *connection)
 {
-	uint32_t core = connection->waited_at_once ? sched_getcpu() + 1 : 0;
+	connection->sent_ns = now_ns();
+
+	bool lends =
+		connection->waited_at_once && connection->sent_ns > connection->keeps_core_until_ns;
+	uint32_t core = lends ? sched_getcpu() + 1 : 0;
 
 	if (connection->rings->waiting_core != core)
 		connection->rings->waiting_core = core;
 	connection->waited_at_once = false;
-	connection->sent_ns = now_ns();
 }
 
 /* The ring could overtake a buffer or a plan that is still on its way through the socket. */
@@ -400,14 +405,22 @@ void connection_poke(struct connection *connection)
 		event_raise(connection->poke_fd);
 }
 
+/* A busy program on the same core would get a whole turn at each yield, and so with each job. */
+static void watch_for_rival(struct connection *connection, int64_t absent_ns, int64_t now)
+{
+	connection->long_absences = absent_ns > LONG_ABSENCE_NS ? connection->long_absences + 1 : 0;
+	if (connection->long_absences >= RIVAL_ABSENCES)
+		connection->keeps_core_until_ns = now + SECOND;
+}
+
 /* Returns the time that it last saw. */
 static int64_t spin(struct connection *connection, int64_t until_ns)
 {
 	const struct client_rings *rings = connection->rings;
 	struct spin spin = spin_begin();
+	int64_t start_ns = spin.now_ns;
 
-	connection->waited_at_once |=
-		spin.now_ns < min64(until_ns, connection->sent_ns + AT_ONCE_NS);
+	connection->waited_at_once |= start_ns < min64(until_ns, connection->sent_ns + AT_ONCE_NS);
 	pthread_mutex_unlock(&connection->lock);
 	while (spin.now_ns < until_ns && !connection->poked &&
 	       !ring_has_entry(&connection->ring_done)) {
@@ -418,6 +431,8 @@ static int64_t spin(struct connection *connection, int64_t until_ns)
 		spin_once(&spin, !poll_us);
 	}
 	pthread_mutex_lock(&connection->lock);
+	if (start_ns < until_ns)
+		watch_for_rival(connection, spin.now_ns - start_ns - spin.own_ns, spin.now_ns);
 	return spin.now_ns;
 }
 

@@ -71,6 +71,7 @@ struct connection {
 	int64_t heard_ns, read_ns;
 	int64_t sent_ns; /* of the latest job in the ring */
 	bool waited_at_once;
+	int64_t long_absences, keeps_core_until_ns;
 	struct patience for_ping, for_return; /* begun while fftd is silent, and while it is away */
 
 	uint64_t failures; /* times that it gave up */

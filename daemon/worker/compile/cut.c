@@ -288,16 +288,19 @@ static int64_t cut_batch(struct cutter *c, int64_t room, int64_t most)
 	return transforms;
 }
 
-/* Where chunks are few, threads that are left without one towards the end help with the others. */
-static int threads_for_chunk(const struct cuts *cuts, int threads)
+/*
+ * Where chunks are few, threads that are left without one towards the end help with the others,
+ * unless memory is short.
+ */
+static int threads_for_chunk(const struct cutter *c)
 {
-	int64_t share = cuts->chunk_bytes >= THREADED_FFT_BYTES ? threads / cuts->chunks : 1;
-	int64_t helped =
-		cuts->chunks < FEW_CHUNKS_EACH * threads
-			? min64(cuts->chunk_bytes / MIN_HELPER_BYTES, divide_up(threads, 2))
-			: 1;
+	int64_t threads = c->limits->traits->threads, bytes = c->cuts.chunk_bytes;
+	int64_t share = bytes >= THREADED_FFT_BYTES ? max64(threads / c->cuts.chunks, 1) : 1;
 
-	return max64(max64(share, helped), 1);
+	if (c->limits->express || c->limits->most_bytes ||
+	    c->cuts.chunks >= FEW_CHUNKS_EACH * threads)
+		return share;
+	return max64(share, min64(bytes / MIN_HELPER_BYTES, divide_up(threads, 2)));
 }
 
 struct cuts cut_graph(struct graph *graph, const struct cut_limits *limits, struct reach *trace)
@@ -318,6 +321,6 @@ struct cuts cut_graph(struct graph *graph, const struct cut_limits *limits, stru
 		room = min64(room, MAX_OVERHANGING_FRAMES);
 	c.cuts.chunk_bytes =
 		each * cut_batch(&c, limits->express ? MAX_ARRAY_BYTES : max64(room, 1), most);
-	c.cuts.threads = limits->express ? 1 : threads_for_chunk(&c.cuts, limits->traits->threads);
+	c.cuts.threads = threads_for_chunk(&c);
 	return c.cuts;
 }

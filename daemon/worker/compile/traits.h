@@ -5,16 +5,12 @@
 #include <limits.h>
 
 #include "control.pb-c.h"
+#include "daemon/control/board.h"
 #include "proto/base/util.h"
 
 /* Of the host's memory, one part in so many is for recipes, and one for what malloc() keeps. */
 enum {
 	SET_ASIDE_PARTS = 32
-};
-
-/* With fewer, handing small jobs to other threads costs more than it gains. */
-enum {
-	MIN_SHARING_THREADS = 4
 };
 
 /*
@@ -59,7 +55,7 @@ static inline struct traits gpu_traits(const Control__Setup *setup)
 		.polled_lanes = INT_MAX,
 		.threads = 1,
 		.memory_bytes = setup->memory_bytes, /* if 0, the backend fills in its device's */
-		.express_bytes = 256 * KIB,
+		.express_bytes = EXPRESS_BYTES,
 		.min_chunks = 32,
 		.min_chunk_bytes = MIB,
 		/* Two halves and a work area must fit. */
@@ -82,7 +78,7 @@ static inline struct traits cpu_traits(const Control__Setup *setup)
 		.threads = threads,
 		.reserves = setup->poll_ns && threads >= MIN_THREADS_FOR_RESERVES ? RESERVES : 0,
 		.memory_bytes = setup->memory_bytes,
-		.express_bytes = 256 * KIB,
+		.express_bytes = EXPRESS_BYTES,
 		.min_chunks = 8 * threads,
 		.min_chunk_bytes = 64 * KIB,
 		.transform_bytes = setup->chunk_bytes,

@@ -28,7 +28,7 @@ struct instant {
 	const struct sweep_loops *loops;
 	struct sweep sweeps[MAX_SWEEPS];
 	int sweep_count;
-	int64_t buffer_bytes, spare_bytes; /* of the work area: one for each thread, and one more */
+	int64_t spare_bytes, buffers_bytes; /* the two parts of the work area */
 	char *tables;
 	int64_t table_bytes, working_bytes;
 	bool failed;
@@ -62,7 +62,7 @@ struct shared_sweep {
 static void take_pieces(void *context, int member)
 {
 	struct shared_sweep *s = context;
-	char *buffer = s->buffers + member * s->instant->buffer_bytes;
+	char *buffer = s->buffers + member * s->sweep->buffer_bytes;
 
 	for (int64_t first; (first = atomic_fetch_add(&s->next, s->claim)) < s->pieces;)
 		for (int64_t piece = first; piece < min64(first + s->claim, s->pieces); piece++)
@@ -74,7 +74,7 @@ static void run_sweep(const struct instant *t, const struct sweep *sweep, char *
                       char *buffers)
 {
 	struct shared_sweep s = { t, sweep, from, to, buffers, .pieces = t->loops->pieces(sweep) };
-	int members = min64(t->key.threads, s.pieces);
+	int members = min64(sweep->threads, s.pieces);
 
 	s.claim = members > 1 ? divide_up(s.pieces, members * CLAIMS_PER_THREAD) : s.pieces;
 	team_run(take_pieces, &s, members);
@@ -241,6 +241,7 @@ static struct sweep *add_sweep(struct instant *t, enum sweep_kind kind, struct a
 {
 	t->sweeps[t->sweep_count] = (struct sweep){
 		.kind = kind,
+		.threads = t->key.threads,
 		.length = axis.length,
 		.padded = axis.length,
 		.count = { axis.outer, 1, axis.inner },
@@ -256,6 +257,17 @@ static bool rows_may_collide(const struct instant *t, const struct sweep *sweep)
 	if (fft_is_of_columns(&t->key) && t->key.interleaved * element_bytes(t) >= STRIP_BYTES)
 		return true;
 	return sweep->from.step * element_bytes(t) % COLLIDING_BYTES == 0;
+}
+
+/* One for each thread that can have a piece, where those are widest. */
+static void add_buffers(struct instant *t, struct sweep *sweep)
+{
+	int64_t piece_bytes = sweep->in_strips ? STRIP_BYTES : MAX_VECTOR_BYTES;
+	int64_t pieces = divide_up(sweep_lines(sweep) * element_bytes(t), piece_bytes);
+
+	sweep->threads = min64(sweep->threads, pieces);
+	sweep->buffer_bytes = (sweep->length + 1) * piece_bytes;
+	t->buffers_bytes = max64(t->buffers_bytes, sweep->threads * sweep->buffer_bytes);
 }
 
 /* Which lines of the matrix that each line of the axis is folded into. */
@@ -279,9 +291,7 @@ static struct sweep *add_lines(struct instant *t, struct axis axis, int64_t rows
 	sweep->roots = add_roots(t, (struct roots){ sweep->length, 1, sweep->length, .slope = 1 });
 	sweep->order = add_order(t, sweep, inverse);
 	sweep->in_strips = sweep->length > CACHE_WAYS && rows_may_collide(t, sweep);
-	t->buffer_bytes =
-		max64(t->buffer_bytes,
-	              (sweep->length + 1) * (sweep->in_strips ? STRIP_BYTES : MAX_VECTOR_BYTES));
+	add_buffers(t, sweep);
 	return sweep;
 }
 
@@ -343,7 +353,7 @@ static void write_kernel(struct instant *t, struct roots chirp, char *kernel, in
 /* By the sweeps from `first` on, which are those that the data will take. */
 static void transform_kernel(struct instant *t, int first, char *kernel)
 {
-	char *buffers = malloc(t->key.threads * t->buffer_bytes);
+	char *buffers = malloc(t->buffers_bytes);
 
 	t->failed |= !buffers;
 	for (int i = first; i < t->sweep_count && !t->failed; i++) {
@@ -480,12 +490,10 @@ struct plan_size instant_size(const struct fft_key *key)
 	struct instant t = { .key = *key };
 
 	lay_out(&t);
-
-	int64_t buffers = key->threads * t.buffer_bytes;
-
 	return (struct plan_size){ .held = sizeof(t) + t.table_bytes,
-		                   .working = max64(t.working_bytes, t.spare_bytes ? buffers : 0),
-		                   .work_area = t.spare_bytes + buffers };
+		                   .working = max64(t.working_bytes,
+		                                    t.spare_bytes ? t.buffers_bytes : 0),
+		                   .work_area = t.spare_bytes + t.buffers_bytes };
 }
 
 struct instant *instant_new(const struct fft_key *key, const struct loops *loops)

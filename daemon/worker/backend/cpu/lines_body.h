@@ -5,11 +5,6 @@
 #include "daemon/worker/backend/cpu/butterflies.h"
 #include "proto/base/util.h"
 
-static int64_t line_count(const struct sweep *sweep)
-{
-	return sweep->count[OUTER] * sweep->count[MIDDLE] * sweep->count[INNER];
-}
-
 static int64_t piece_lines(const struct sweep *sweep)
 {
 	return sweep->in_strips ? STRIP_BYTES / sizeof(Complex) : WIDTH;
@@ -39,7 +34,7 @@ static void find_starts(const struct sweep *sweep, int64_t line, struct starts *
 		starts->from[place] = start_of(&sweep->from, index);
 		starts->to[place] = start_of(&sweep->to, index);
 		starts->twiddles[place] = index[MIDDLE];
-		if (++line < line_count(sweep))
+		if (++line < sweep_lines(sweep))
 			for (int axis = INNER; ++index[axis] == count[axis]; axis--)
 				index[axis] = 0;
 	}
@@ -222,7 +217,7 @@ static TARGET void run_lines(const struct sweep *sweep, int64_t piece, void *fro
 	int64_t line = piece * piece_lines(sweep), pitch = sweep->length + 1;
 	int64_t read = sweep->length + (sweep->kind == SWEEP_TO_REAL);
 	int64_t written = sweep->length + (sweep->kind == SWEEP_FROM_REAL);
-	int vectors = divide_up(min64(piece_lines(sweep), line_count(sweep) - line), WIDTH);
+	int vectors = divide_up(min64(piece_lines(sweep), sweep_lines(sweep) - line), WIDTH);
 	int64_t rows = vectors > 1 ? CACHE_WAYS : pitch;
 	struct starts starts[STRIP_BYTES / VECTOR_BYTES];
 	Vector *data = buffer;

@@ -195,10 +195,9 @@ int pool_open(const struct traits *traits, const Control__Setup *setup, int wake
 	list_init(&pool.waiting);
 	pool.wake_fd = wake_fd;
 	team_summon_with(summon);
-	seats_open(run_seated);
 	pool.lanes = calloc(lanes, sizeof(*pool.lanes));
 	pool.members = aligned_alloc(alignof(struct member), threads * sizeof(struct member));
-	if (!pool.lanes || !pool.members)
+	if (!pool.lanes || !pool.members || !seats_open(threads, run_seated))
 		return ENOMEM;
 	for (; pool.lane_count < lanes; pool.lane_count++) {
 		struct queue *queue = &pool.lanes[pool.lane_count];

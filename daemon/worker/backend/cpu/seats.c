@@ -5,19 +5,21 @@
 #include <semaphore.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "proto/base/util.h"
 
 struct seat {
 	alignas(CACHE_LINE) void *_Atomic context; /* from its offer until its work is done */
 	_Atomic bool wants_bell;
-	bool has_thread;
+	int core;
 	pthread_t thread;
 	sem_t bell;
 };
 
 static struct {
-	struct seat of_core[CPU_SETSIZE];
+	struct seat *all, *of_core[CPU_SETSIZE];
+	int count, most;
 	cpu_set_t allowed;
 	void (*work)(void *context);
 	_Atomic bool closing;
@@ -46,48 +48,79 @@ static void *sit(void *argument)
 	return NULL;
 }
 
-static bool start_thread_on(struct seat *seat, int core)
-{
-	pthread_attr_t attributes;
-	cpu_set_t only;
+/* These two return NULL if they can give none. */
 
-	CPU_ZERO(&only);
-	CPU_SET(core, &only);
+static struct seat *add_seat(const cpu_set_t *only)
+{
+	struct seat *seat = &seats.all[seats.count];
+	pthread_attr_t attributes;
+
+	*seat = (struct seat){ 0 };
 	sem_init(&seat->bell, false, 0);
 	pthread_attr_init(&attributes);
-	seat->has_thread = !pthread_attr_setaffinity_np(&attributes, sizeof(only), &only) &&
-	                   !pthread_create(&seat->thread, &attributes, sit, seat);
+
+	int failure = pthread_attr_setaffinity_np(&attributes, sizeof(*only), only)
+	                      ?: pthread_create(&seat->thread, &attributes, sit, seat);
+
 	pthread_attr_destroy(&attributes);
-	if (!seat->has_thread)
-		CPU_CLR(core, &seats.allowed);
-	return seat->has_thread;
+	seats.count += !failure;
+	return failure ? NULL : seat;
 }
 
-void seats_open(void (*work)(void *context))
+static struct seat *move_seat(const cpu_set_t *only)
 {
+	for (struct seat *seat = seats.all; seat < seats.all + seats.count; seat++) {
+		if (seat->context || !seat->wants_bell)
+			continue;
+		if (pthread_setaffinity_np(seat->thread, sizeof(*only), only))
+			break;
+		seats.of_core[seat->core] = NULL;
+		return seat;
+	}
+	return NULL;
+}
+
+static struct seat *seat_on(int core)
+{
+	cpu_set_t only;
+
+	if (seats.of_core[core])
+		return seats.of_core[core];
+	CPU_ZERO(&only);
+	CPU_SET(core, &only);
+
+	struct seat *seat = seats.count < seats.most ? add_seat(&only) : move_seat(&only);
+
+	if (seat)
+		seat->core = core;
+	return seats.of_core[core] = seat;
+}
+
+bool seats_open(int most, void (*work)(void *context))
+{
+	seats.all = aligned_alloc(alignof(struct seat), most * sizeof(struct seat));
+	seats.most = most;
 	seats.work = work;
 	sched_getaffinity(0, sizeof(seats.allowed), &seats.allowed);
+	return seats.all;
 }
 
 void seats_close(void)
 {
 	seats.closing = true;
-	for (struct seat *seat = seats.of_core; seat < seats.of_core + CPU_SETSIZE; seat++) {
-		if (seat->has_thread) {
-			sem_post(&seat->bell);
-			pthread_join(seat->thread, NULL);
-		}
+	for (int i = 0; i < seats.count; i++) {
+		sem_post(&seats.all[i].bell);
+		pthread_join(seats.all[i].thread, NULL);
 	}
+	free(seats.all);
 }
 
 bool seats_offer(int core, void *context)
 {
-	if (core < 0 || core >= CPU_SETSIZE || !CPU_ISSET(core, &seats.allowed))
-		return false;
+	bool is_ours = core >= 0 && core < CPU_SETSIZE && CPU_ISSET(core, &seats.allowed);
+	struct seat *seat = is_ours ? seat_on(core) : NULL;
 
-	struct seat *seat = &seats.of_core[core];
-
-	if (seat->context || !(seat->has_thread || start_thread_on(seat, core)))
+	if (!seat || seat->context)
 		return false;
 	seat->context = context;
 	if (seat->wants_bell)

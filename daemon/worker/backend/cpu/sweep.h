@@ -61,11 +61,13 @@ struct lines {
 
 struct sweep {
 	enum sweep_kind kind;
+	int threads; /* at most */
 	int64_t length, padded, count[LINE_AXES];
 	struct lines from, to;
 	const void *factors; /* of a product, or those that mix a real line's mirrored bins */
 
 	/* The rest is for lines. */
+	int64_t buffer_bytes;         /* for each thread */
 	bool in_strips;               /* a piece is a strip wide, and not one vector */
 	uint8_t radices[MAX_RADICES]; /* and then 0 */
 	const void *roots;            /* of unity */
@@ -77,6 +79,11 @@ struct sweep {
 	int64_t fine;
 	const void *twiddles;
 };
+
+static inline int64_t sweep_lines(const struct sweep *sweep)
+{
+	return sweep->count[OUTER] * sweep->count[MIDDLE] * sweep->count[INNER];
+}
 
 /* For one precision and instruction set. */
 struct sweep_loops {

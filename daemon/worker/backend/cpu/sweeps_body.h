@@ -164,7 +164,7 @@ static TARGET void run_zip(const struct sweep *sweep, int64_t piece, void *from,
 static int64_t count_pieces(const struct sweep *sweep)
 {
 	if (sweep->kind <= SWEEP_TO_REAL)
-		return divide_up(line_count(sweep), piece_lines(sweep));
+		return divide_up(sweep_lines(sweep), piece_lines(sweep));
 	return sweep->count[OUTER] * divide_up(positions_of(sweep), piece_length(sweep));
 }
 

@@ -79,19 +79,29 @@ INLINE Vector times(Vector v, Vector factors)
 /* Of each square of twice `side` numbers, two corners change places. */
 #define UPPER(side, i) ((i) / 2 & (side) ? lower[(i) & ~(2 * (side))] : upper[i])
 #define LOWER(side, i) ((i) / 2 & (side) ? lower[i] : upper[((i) | 2 * (side)) % (2 * WIDTH)])
-#define SWAP_CORNERS(rows, side)                                               \
-	_Pragma("GCC unroll 8") for (int row = 0; row + (side) < WIDTH; row++) \
-	{                                                                      \
-		Vector upper = (rows)[row], lower = (rows)[row + (side)];      \
-                                                                               \
-		if (!(row & (side))) {                                         \
-			(rows)[row] = VECTOR_OF(UPPER, side);                  \
-			(rows)[row + (side)] = VECTOR_OF(LOWER, side);         \
-		}                                                              \
-	}
+/* The compiler finds the shuffles only where it is given the side as a literal. */
+#define FOR_SIDE(part, side) \
+	((side) == 1 ? VECTOR_OF(part, 1) : (side) == 2 ? VECTOR_OF(part, 2) : VECTOR_OF(part, 4))
 
-INLINE void transpose(Vector rows[WIDTH]){ SWAP_CORNERS(rows, 1) SWAP_CORNERS(rows, 2)
-	                                           SWAP_CORNERS(rows, 4) }
+INLINE void swap_corners(Vector rows[WIDTH], int side)
+{
+#pragma GCC unroll 8
+	for (int row = 0; row + side < WIDTH; row++) {
+		Vector upper = rows[row], lower = rows[row + side];
+
+		if (row & side)
+			continue;
+		rows[row] = FOR_SIDE(UPPER, side);
+		rows[row + side] = FOR_SIDE(LOWER, side);
+	}
+}
+
+INLINE void transpose(Vector rows[WIDTH])
+{
+	swap_corners(rows, 1);
+	swap_corners(rows, 2);
+	swap_corners(rows, 4);
+}
 
 /* In these, `width` is WIDTH or 1. */
 
