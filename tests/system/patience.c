@@ -115,6 +115,7 @@ Test(faults_patience, a_client_that_only_polls_gives_up_too)
 	enum fftd_status status = FFTD_E_TIMEOUT;
 
 	rig_kill(rig);
+	sleep_ms(1); /* only after a pause does the library look before it sends */
 	assert_ok(trial_submit(trial));
 	for (int polls = 0; polls < 10 && status == FFTD_E_TIMEOUT; polls++) {
 		sleep_ms(SHORT_PATIENCE_MS / 4);

@@ -2,7 +2,6 @@
 #include <glob.h>
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -189,8 +188,8 @@ static struct rig *start_on_16_cores(void)
 	return rig_start_on_cpu(NULL);
 }
 
-/* Of the CPU worker: its threads that may run on only one core, from `first` to `last`. */
-static int threads_bound_to(struct rig *rig, int first, int last)
+/* Of the CPU worker: its threads that may run on that core alone. */
+static int threads_bound_to(struct rig *rig, int core)
 {
 	static const char field[] = "Cpus_allowed_list:";
 	char pattern[64];
@@ -202,9 +201,9 @@ static int threads_bound_to(struct rig *rig, int first, int last)
 	assert_equal(glob(pattern, 0, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		char *status = file_read(found.gl_pathv[i]), *end;
-		long core = strtol(strstr(status, field) + strlen(field), &end, 10);
+		long first = strtol(strstr(status, field) + strlen(field), &end, 10);
 
-		count += *end == '\n' && core >= first && core <= last;
+		count += *end == '\n' && first == core;
 		free(status);
 	}
 	globfree(&found);
@@ -223,55 +222,49 @@ Test(ring, clients_do_not_poll_on_the_cores_that_their_jobs_need)
 Test(ring, a_crowds_small_jobs_run_on_the_cores_that_it_lends)
 {
 	struct rig *rig = start_on_16_cores();
-	int core = sched_getcpu(), before = threads_bound_to(rig, core, core);
+	int core = sched_getcpu(), before = threads_bound_to(rig, core);
 
 	assert_equal(advice_for_crowd(rig, 1 << 17, core + 1).to_lend, 0);
-	assert_equal(threads_bound_to(rig, core, core), before);
+	assert_equal(threads_bound_to(rig, core), before);
 	/* The worker's own core would serve the first. */
 	eventually(advice_for_crowd(rig, 16384, core + 1).to_lend == 11 &&
-	           threads_bound_to(rig, core, core) == before + 1);
+	           threads_bound_to(rig, core) == before + 1);
 	rig_stop(rig);
 }
 
-struct caller {
-	pthread_t thread;
-	struct fftd_client *client;
-	struct trial *trial;
-	_Atomic bool is_dismissed;
-	enum fftd_status status;
-};
-
-/* As the Python package does it. */
-static void *submit_and_wait(void *argument)
+/* Of the only client in this process. */
+static const struct client_rings *own_rings(void)
 {
-	struct caller *caller = argument;
+	char *maps = file_read("/proc/self/maps"), *name = strstr(maps, "fftd-ring");
 
-	do
-		caller->status = trial_submit(caller->trial) ?: trial_wait(caller->trial);
-	while (!caller->status && !caller->is_dismissed);
-	return NULL;
+	cr_assert(name && !strstr(name + 1, "fftd-ring"));
+
+	uintptr_t start = strtoull((char *)memrchr(maps, '\n', name - maps) + 1, NULL, 16);
+
+	free(maps);
+	return (const struct client_rings *)start;
 }
 
-Test(ring, the_library_lends_the_core_of_a_caller_that_waits_at_once)
+/* As the Python package calls. Returns what the library has offered with the second job. */
+static uint32_t core_offered_after(struct trial *trial, int64_t pause_ns)
 {
-	struct rig *rig = start_on_16_cores();
-	struct caller callers[3] = { 0 };
-	int before = threads_bound_to(rig, 0, INT_MAX);
+	for (int job = 0; job < 2; job++) {
+		assert_ok(trial_submit(trial));
+		if (pause_ns)
+			poll_until(NULL, 0, now_ns() + pause_ns);
+		assert_ok(trial_wait(trial));
+	}
+	return own_rings()->waiting_core;
+}
 
-	for (struct caller *c = callers; c < callers + ARRAY_SIZE(callers); c++) {
-		c->client = rig_connect(rig, 0);
-		c->trial = trial_new(c->client, describe("c2c 16384"), NULL);
-		assert_equal(pthread_create(&c->thread, NULL, submit_and_wait, c), 0);
-	}
-	eventually(threads_bound_to(rig, 0, INT_MAX) > before);
-	for (struct caller *c = callers; c < callers + ARRAY_SIZE(callers); c++) {
-		c->is_dismissed = true;
-		pthread_join(c->thread, NULL);
-		assert_equal(c->status, FFTD_OK);
-		trial_check(c->trial);
-		trial_free(c->trial);
-		fftd_disconnect(c->client);
-	}
+Test(ring, the_library_offers_the_core_of_a_caller_that_waits_at_once)
+{
+	struct rig *rig = rig_start_on_cpu("[daemon]\npoll_time = 0\n");
+	struct trial *trial = trial_new(rig->client, describe("c2c 16384"), NULL);
+
+	eventually(core_offered_after(trial, 0) == (uint32_t)sched_getcpu() + 1);
+	assert_equal(core_offered_after(trial, MILLISECOND), 0);
+	trial_free(trial);
 	rig_stop(rig);
 }
 
