@@ -12,7 +12,7 @@ from .machine import BenchError
 from .rig import Rig
 from .subject import Program, Team, Work, start
 from .table import Figure
-from .timing import Timing, measure_loaded, run
+from .timing import Timing, measure_loaded, run, take_turn
 
 WARM_UP_S, CALLS = 0.1, 5
 
@@ -60,6 +60,12 @@ class Entrant:
         if warm_up_s:
             self.attempt(lambda team: run(team, warm_up_s))
         return self.attempt(lambda team: measure_loaded(team, self.daemon, seconds, calls))
+
+    def take_turn(self, seconds: float) -> Timing | None:
+        return self.attempt(lambda team: take_turn(team, self.daemon, seconds))
+
+    def ask(self, command: str) -> bool:
+        return bool(self.attempt(lambda team: team.ask(command)))
 
     def time(self, calls: int = CALLS) -> Figure | None:
         timing = self.measure(calls=calls)

@@ -106,6 +106,12 @@ def measure_loaded(team: Team, daemon: Daemon | None, seconds: float, calls: int
     return timing
 
 
+def take_turn(team: Team, daemon: Daemon | None, seconds: float) -> Timing:
+    """Of work that is loaded and warm. Its result is for the caller to check."""
+    meter = Meter(team, daemon)
+    return meter.read(begin(team, seconds, TURN_CALLS), team.receive())
+
+
 def measure_runs(team: Team, daemon: Daemon | None, calls: int) -> list[Timing]:
     """Of so many calls each, for work that is loaded and warm."""
     return [measure_loaded(team, daemon, 0, calls) for _ in range(RUNS)]
@@ -120,8 +126,7 @@ def measure_in_turns(entrants: Sequence[tuple[Team, Work, Daemon | None]]) -> li
     turns: list[list[Timing]] = [[] for _ in entrants]
     for _ in range(TURNS):
         for own, (team, _work, daemon) in zip(turns, entrants, strict=True):
-            meter = Meter(team, daemon)
-            own.append(meter.read(begin(team, TURN_S, TURN_CALLS), team.receive()))
+            own.append(take_turn(team, daemon, TURN_S))
     for team, _work, _daemon in entrants:
         team.ask("check")
         team.unload()

@@ -24,7 +24,7 @@ NARROW = [
 ]
 THERE_AND_BACK = Work("fftn,ifftn complex128 7000003")
 
-GPU_WARM_UP_S, GPU_RUN_S, GPU_CALLS = 0.02, 0.03, 7
+GPU_WARM_UP_S, GPU_TURN_S, GPU_TURNS = 0.02, 0.008, 3
 CPU_WARM_UP_S, CPU_RUN_S, CPU_CALLS = 0.5, 0.1, 3
 PATIENCE_S = 3  # for what fftd does in the background
 
@@ -81,8 +81,8 @@ def _survey(
     yield from (line for _, line in ranked[:WORST_SHOWN])
 
 
-def _time(entrant: Entrant, seconds: float, calls: int, warm_up_s: float) -> Figure | None:
-    timing = entrant.measure(seconds, calls, warm_up_s)
+def _time_on_cpu(entrant: Entrant, warm_up_s: float) -> Figure | None:
+    timing = entrant.measure(CPU_RUN_S, CPU_CALLS, warm_up_s)
     return Figure.median(timing) if timing else None
 
 
@@ -91,6 +91,20 @@ def _reach_gpu(team: Team, daemon: Daemon, on_gpu_before: int) -> None:
     deadline = time.monotonic() + PATIENCE_S
     while daemon.jobs()[0] == on_gpu_before and time.monotonic() < deadline:
         run(team, GPU_WARM_UP_S)
+
+
+def _time_in_turns(*entrants: Entrant) -> list[Figure]:
+    """Empty if any has failed. Where others share the link, its speed drifts from call to call."""
+    for entrant in entrants:
+        entrant.attempt(lambda team: run(team, GPU_WARM_UP_S))
+        entrant.ask("poison")
+    turns = [[entrant.take_turn(GPU_TURN_S) for entrant in entrants] for _ in range(GPU_TURNS)]
+    if not all(entrant.ask("check") for entrant in entrants):
+        return []
+    return [
+        Figure.of_runs(Figure.median(timing) for timing in own if timing)
+        for own in zip(*turns, strict=True)
+    ]
 
 
 def on_gpu(rig: Rig) -> Rows:
@@ -103,9 +117,8 @@ def on_gpu(rig: Rig) -> Rows:
             on_gpu_before, _ = daemon.jobs()
             load_together(work, cupy, fftd)
             fftd.attempt(lambda team: _reach_gpu(team, daemon, on_gpu_before))
-            peer = _time(cupy, GPU_RUN_S, GPU_CALLS, GPU_WARM_UP_S / 4)
-            figure = peer and _time(fftd, GPU_RUN_S, GPU_CALLS, GPU_WARM_UP_S)
-            return Row(work.axes, {daemon.backend: figure}, peer) if figure else None
+            figures = _time_in_turns(cupy, fftd)
+            return Row(work.axes, {daemon.backend: figures[1]}, figures[0]) if figures else None
 
         yield from _survey(rig, compare, NARROW, 1, 1.25, median=Target("at most", plus=0.95))
 
@@ -122,12 +135,12 @@ def on_cpu(rig: Rig) -> Rows:
             for name, peer in peers.items():
                 if name == "PyTorch" and "dct" in work.axes:  # it has none
                     continue
-                if peer and (figure := _time(peer.load(work), CPU_RUN_S, CPU_CALLS, 0)):
+                if peer and (figure := _time_on_cpu(peer.load(work), 0)):
                     times[name] = figure
             if not times:
                 return None
             name, best = min(times.items(), key=lambda peer: peer[1].value)
-            figure = _time(fftd.load(work), CPU_RUN_S, CPU_CALLS, CPU_WARM_UP_S)
+            figure = _time_on_cpu(fftd.load(work), CPU_WARM_UP_S)
             return Row(f"{work.axes}, {name}", {"cpu": figure}, best) if figure else None
 
         yield from _survey(rig, compare, [*NARROW, THERE_AND_BACK], CPU_SHARE, 1.3)
@@ -142,7 +155,7 @@ def _once_each(entrant: Entrant | None, works: list[Work]) -> dict[Work, Figure]
     times = {}
     for work in [CONNECT, *works]:
         first_call = entrant.load(work).first_call
-        if first_call and entrant.attempt(lambda team: team.ask("check")):
+        if first_call and entrant.ask("check"):
             times[work] = first_call
     entrant.close()
     return times
