@@ -236,13 +236,12 @@ Test(ring, a_crowds_small_jobs_run_on_the_cores_that_it_lends)
 static const struct client_rings *own_rings(void)
 {
 	char *maps = file_read("/proc/self/maps"), *name = strstr(maps, "fftd-ring");
+	void *start;
 
 	cr_assert(name && !strstr(name + 1, "fftd-ring"));
-
-	uintptr_t start = strtoull((char *)memrchr(maps, '\n', name - maps) + 1, NULL, 16);
-
+	assert_equal(sscanf(memrchr(maps, '\n', name - maps), "%p", &start), 1);
 	free(maps);
-	return (const struct client_rings *)start;
+	return start;
 }
 
 /* As the Python package calls. Returns what the library has offered with the second job. */

@@ -55,7 +55,7 @@ static struct seat *add_seat(const cpu_set_t *only)
 	struct seat *seat = &seats.all[seats.count];
 	pthread_attr_t attributes;
 
-	*seat = (struct seat){ 0 };
+	*seat = (struct seat){ .wants_bell = false };
 	sem_init(&seat->bell, false, 0);
 	pthread_attr_init(&attributes);
 

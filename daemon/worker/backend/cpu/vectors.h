@@ -77,8 +77,8 @@ INLINE Vector times(Vector v, Vector factors)
 }
 
 /* Of each square of twice `side` numbers, two corners change places. */
-#define UPPER(side, i) ((i) / 2 & (side) ? lower[(i) & ~(2 * (side))] : upper[i])
-#define LOWER(side, i) ((i) / 2 & (side) ? lower[i] : upper[((i) | 2 * (side)) % (2 * WIDTH)])
+#define UPPER(side, i) ((i) / 2 & (side) ? pair[1][(i) & ~(2 * (side))] : pair[0][i])
+#define LOWER(side, i) ((i) / 2 & (side) ? pair[1][i] : pair[0][((i) | 2 * (side)) % (2 * WIDTH)])
 /* The compiler finds the shuffles only where it is given the side as a literal. */
 #define FOR_SIDE(part, side) \
 	((side) == 1 ? VECTOR_OF(part, 1) : (side) == 2 ? VECTOR_OF(part, 2) : VECTOR_OF(part, 4))
@@ -87,7 +87,7 @@ INLINE void swap_corners(Vector rows[WIDTH], int side)
 {
 #pragma GCC unroll 8
 	for (int row = 0; row + side < WIDTH; row++) {
-		Vector upper = rows[row], lower = rows[row + side];
+		Vector pair[] = { rows[row], rows[row + side] };
 
 		if (row & side)
 			continue;

@@ -134,7 +134,9 @@ def from_python(rig: Rig) -> Rows:
 
 
 def cpu_from_c(rig: Rig) -> Rows:
-    return _on_cpu(rig, _c)
+    fftw = _plain_rate(rig.fftw, SMALL.using("serial"), None)
+    yield f"With FFTW in each process instead: {fftw}"
+    yield from _on_cpu(rig, _c)
 
 
 def cpu_from_python(rig: Rig) -> Rows:
