@@ -100,16 +100,15 @@ def measure(
 
 def measure_loaded(team: Team, daemon: Daemon | None, seconds: float, calls: int) -> Timing:
     team.ask("poison")
-    meter = Meter(team, daemon)
-    timing = meter.read(begin(team, seconds, calls), team.receive())
+    timing = take_turn(team, daemon, seconds, calls)
     team.ask("check")
     return timing
 
 
-def take_turn(team: Team, daemon: Daemon | None, seconds: float) -> Timing:
+def take_turn(team: Team, daemon: Daemon | None, seconds: float, calls: int = TURN_CALLS) -> Timing:
     """Of work that is loaded and warm. Its result is for the caller to check."""
     meter = Meter(team, daemon)
-    return meter.read(begin(team, seconds, TURN_CALLS), team.receive())
+    return meter.read(begin(team, seconds, calls), team.receive())
 
 
 def measure_runs(team: Team, daemon: Daemon | None, calls: int) -> list[Timing]:

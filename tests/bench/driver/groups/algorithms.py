@@ -18,7 +18,7 @@ SAMPLES = 1 << 26
 
 def _once(peer: Entrant | None, work: Work, share: int) -> Figure | None:
     """Its first call is as fast as any, and takes seconds."""
-    if peer and peer.load(scaled(work, 1 / share)).attempt(lambda team: team.ask("check")):
+    if peer and peer.load(scaled(work, 1 / share)).ask("check"):
         assert peer.first_call
         return Figure(peer.first_call.value * share)
     return None
@@ -30,7 +30,7 @@ def ready_made(rig: Rig, backend: str = "cuda") -> Iterator[Row | str]:
         for name, (work, share, target) in IMAGES.items():
             yield f"scikit-image does 1/{share} of the {name} work, and its time is scaled up."
             peer = _once(skimage, work, share)
-            fftd.load(scaled(work, 1 / share)).attempt(lambda team: team.ask("check"))
+            fftd.load(scaled(work, 1 / share)).ask("check")
             yield from row(name, daemon, fftd.load(work).time(), peer, target)
         for name in "csd", "coherence":
             load_together(Work(f"{name} {SAMPLES}"), cupy, fftd)

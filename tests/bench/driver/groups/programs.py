@@ -139,7 +139,7 @@ def _cost(
 def _leave_references(field: Field, *works: Work) -> None:
     if hand := field.peer("hand"):
         for work in works:
-            hand.load(work).attempt(lambda team: team.ask("check"))
+            hand.load(work).ask("check")
         hand.close()
 
 
@@ -177,7 +177,7 @@ def stalls(rig: Rig) -> Rows:
                 else:
                     other.attempt(lambda team: run(team, 0.5))
             timing = meter.read(answer["start_ns"], [answer])
-            if other.attempt(lambda team: team.ask("check")):
+            if other.ask("check"):
                 p99 = {daemon.backend: Figure(timing.p99_s, "s", timing)}
                 yield Row(f"p99, {label}", p99, target=quick)
                 yield Row(f"worst, {label}", {daemon.backend: Figure(timing.worst_s)})
