@@ -1,7 +1,9 @@
 """Calling compiled functions: what may change between calls, memory, processes and Ctrl-C."""
 
+import contextlib
 import dataclasses
 import functools
+import io
 import math
 import pickle
 import threading
@@ -317,11 +319,12 @@ def test_a_long_loop_shows_progress_and_answers_ctrl_c(home):
     rig.eventually(lambda: home.status()["jobs"]["cancelled"] == cancelled + 1)
 
 
-def test_the_progress_bar(home, capsys):
+def test_the_progress_bar(home):
     spin, x = fftd.compile(lambda x: fftd.repeat(7, np.sin, x)), np.ones(2)
     spin(x)
-    with home.frozen("worker"):
-        thread = threading.Thread(target=spin, args=[x], kwargs={"progress": True})
-        thread.start()
-        rig.eventually(lambda: "0/7 rounds" in capsys.readouterr().err)
-    thread.join()
+    thread = threading.Thread(target=spin, args=[x], kwargs={"progress": True})
+    with contextlib.redirect_stderr(io.StringIO()) as stderr:
+        with home.frozen("worker"):
+            thread.start()
+            rig.eventually(lambda: "0/7 rounds" in stderr.getvalue())
+        thread.join()
