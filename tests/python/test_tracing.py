@@ -24,6 +24,7 @@ x.clip(-0.5, v * v), np.clip(x, None, 0), np.round(z, 1), np.angle(z, deg=True),
 np.fmax(x, v), np.arctan(x), np.exp2(x), np.deg2rad(x), np.reciprocal(z), np.isclose(x, x + 1e-9)
 np.log1p(x * 1e-20) * 1e20, np.log1p(abs(x)), *divmod(x, 0.3), *np.meshgrid(v, z[0, :2])
 x[1], x[-1, 2], x[..., None, 1:], x[:, [0, 5, 1, 1]], x[np.array([True, False] * 2)], x[4:]
+x[:, (0, 5)], x[None, (3, 0), :], x[None, :, range(2)], x[:, []], x.take([[1], [-1]], 1), x.take(7)
 x.ravel('F'), z.flatten(), x[None].squeeze(), np.expand_dims(v, (0, 2)), np.atleast_3d(v)
 np.moveaxis(z[None], 0, -1), np.rot90(x), np.diagonal(x, 1), np.diff(z, 2), np.tile(v, (2, 2))
 x.repeat(2, 0), np.hstack([v, 1]), np.vstack([x, v]), np.append(x, v), *np.array_split(x, 4, 1)
@@ -132,6 +133,7 @@ def test_empty_arrays():
             x.all(0),
             np.fft.fft(x),
             np.concatenate([x, np.ones((1, 3))]),
+            np.take(x, [1, 7], 1),  # NumPy looks at no index when there is no row to take it from
         )
 
     x = np.empty((0, 3))
@@ -215,3 +217,9 @@ def test_mistakes_raise_what_numpy_raises(expression, error):
     with pytest.raises(error) as raised:
         fftd.compile(eval(f"lambda x: {expression}", NAMES))(np.ones(3))
     assert raised.type is not fftd.TraceError
+
+
+@pytest.mark.parametrize("expression", ["x[:, 3]", "x[:, [3]]", "x[None, :, [3]]", "x.take(3, 1)"])
+def test_an_index_out_of_bounds_names_its_axis(expression):
+    with pytest.raises(IndexError, match="index 3 is out of bounds for axis 1"):
+        fftd.compile(eval(f"lambda x: {expression}", NAMES))(np.ones((4, 3)))

@@ -79,6 +79,11 @@ def _refuse_arrays(items: list[Any]) -> None:
         )
 
 
+def _places(count: int, before: Shape) -> Any:
+    """An axis's indices, behind these axes, so that NumPy picks from them and words any error."""
+    return np.broadcast_to(np.arange(count), (*before, count))
+
+
 @implements(operator.getitem)
 def getitem(x: Traced, key: Any) -> Traced:
     items = _spelled_out(key, x.ndim)
@@ -86,9 +91,10 @@ def getitem(x: Traced, key: Any) -> Traced:
     if len(picks) == 1 and _is_array(item := items[picks[0]]) and type(item) is not Traced:
         indices = np.asarray(item)
         if indices.dtype != BOOL or indices.ndim == 1:
+            axis = sum(before is not None for before in items[: picks[0]])
+            chosen = _places(x.shape[axis], (1,) * axis)[..., item][(0,) * axis]
             items[picks[0]] = slice(None)
-            x = getitem(x, tuple(items))
-            return take(x, np.arange(x.shape[picks[0]])[item], picks[0])
+            return take(getitem(x, tuple(items)), chosen, picks[0])
     _refuse_arrays(items)
 
     ranges, shape = _part(items, x.shape)
@@ -168,13 +174,14 @@ def take(a: Any, indices: Any, axis: Any = None) -> Traced:
     if type(indices) is Traced:
         _refuse_arrays([indices])
     x, along = (ravel(a), 0) if axis is None else (a, axis_index(axis, a.ndim))
-    chosen = np.arange(x.shape[along]).take(indices.pin() if isinstance(indices, Slot) else indices)
+    places = _places(x.shape[along], tuple(min(count, 1) for count in x.shape[:along]))
+    chosen = places.take(indices.pin() if isinstance(indices, Slot) else indices, along)
     parts = []
     for first, count, step in _runs(np.ravel(chosen).tolist()) or [(0, 0, 1)]:
         part = getitem(x, (slice(None),) * along + (slice(first, None, step or 1),))
         part = getitem(part, (slice(None),) * along + (slice(count if step else 1),))
         parts.append(broadcast_to(part, with_count(x.shape, along, count)))
-    shape = (*x.shape[:along], *np.shape(chosen), *x.shape[along + 1 :])
+    shape = (*x.shape[:along], *np.shape(chosen)[along:], *x.shape[along + 1 :])
     return reshape(concatenate(parts, along), shape)
 
 
