@@ -141,6 +141,17 @@ def test_empty_arrays():
         assert_close(result, expected)
 
 
+def test_an_empty_mask_writes_nothing_but_its_other_axes_must_match():
+    def function(x, rows):
+        y = x + 1
+        y[x[:rows, :0] > 0] = 7
+        return y
+
+    assert fftd.compile(lambda x: function(x, 2))(np.ones((2, 3))).tolist() == [[2] * 3] * 2
+    with pytest.raises(IndexError, match=r"a mask of shape \(1, 0\)"):
+        fftd.compile(lambda x: function(x, 1))(np.ones((2, 3)))
+
+
 def test_writes_to_the_functions_own_values(random):
     def function(x, y):
         x = x + 1

@@ -122,7 +122,8 @@ def _set_masked(x: Traced, items: list[Any], piece: Any) -> None:
     axis = next(i for i, item in enumerate(items) if type(item) is not slice)
     mask = traced(items[axis])
     after = x.shape[axis + mask.ndim :]
-    if mask.shape != x.shape[axis : axis + mask.ndim]:
+    # NumPy lets a mask's empty axis stand for one of any length.
+    if any(count not in (0, x.shape[axis + i]) for i, count in enumerate(mask.shape)):
         raise IndexError(f"a mask of shape {mask.shape} does not match the array's {x.shape}")
     if np.ndim(piece) > len(after) and np.shape(piece)[-len(after) - 1] != 1:
         refuse(
@@ -130,6 +131,8 @@ def _set_masked(x: Traced, items: list[Any], piece: Any) -> None:
             "write x = np.where(mask, y, x), with y of the shape of x",
         )
     value = _fit(piece, x, (*x.shape[:axis], 1, *after))
+    if not mask.size:
+        return
     value = reshape(value, (*x.shape[:axis], *(1,) * mask.ndim, *after))
     x.write(where(reshape(mask, mask.shape + (1,) * len(after)), value, x).value)
 
