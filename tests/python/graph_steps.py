@@ -61,6 +61,13 @@ def _unary(random: Random, x: Array, y: Array) -> str:
     return f"np.{pick(random, names)}({operand})"
 
 
+def _differ_by_rounding(x: Array, y: Array) -> bool:
+    try:
+        return bool((np.isclose(x, y, 1e-6, 0) & (x != y)).any())
+    except ValueError:  # their shapes do not broadcast
+        return False
+
+
 def _binary(random: Random, x: Array, y: Array) -> str:
     number = pick(random, ["2", "3", "-1", "0.3", "-1.7", "(0.5 - 2j)"])
     other = pick(random, ["{y}", "{y}", "{y}", number])
@@ -88,7 +95,10 @@ def _binary(random: Random, x: Array, y: Array) -> str:
         forms += ["A + B * 1j"] if x.ndim and y.ndim else []
     # With a complex number on its left, a scalar and an array without axes give different types.
     a, b = ("{x}", other)[:: pick(random, [1, -1]) if x.ndim or "j" not in other else 1]
-    return str(pick(random, forms).replace("A", a).replace("B", b))
+    form = str(pick(random, forms))
+    if "equal" in form and other == "{y}" and _differ_by_rounding(x, y):
+        return ""
+    return form.replace("A", a).replace("B", b)
 
 
 def _other_elementwise(random: Random, x: Array, y: Array) -> str:

@@ -3,7 +3,7 @@
 Each value is computed in its own type, for its shape and type, and in long double for its numbers.
 It is computed several times more with errors of some tens of roundings added after every step. A
 step that makes much of those, as one does near a discontinuity, is dropped. What the others make
-of them is the tolerance.
+of them is the tolerance, which NumPy itself must meet.
 """
 
 import warnings
@@ -131,6 +131,9 @@ class _Values:
                 size < MAX_MAGNITUDE and _spread(results) <= limit and np.isfinite(typed).all()
             ):
                 return
+            # A step of two operations has a rounding between them, which the runs leave out.
+            if abs(typed - results[0]).max(initial=0) > _tolerance(results, typed.dtype):
+                return
         elif not all(np.array_equal(result, typed) for result in results):
             return
         self.steps.append(Step(f"v{len(self.typed)} = {text}", function, typed.dtype))
@@ -183,6 +186,10 @@ def _spread(results: Sequence[Array]) -> float:
     return float(np.max([abs(result - results[0]).max(initial=0) for result in results[1:]]))
 
 
+def _tolerance(results: Sequence[Array], dtype: np.dtype[Any]) -> float:
+    return _spread(results) + float(np.finfo(dtype).smallest_subnormal)
+
+
 class Graph:
     def __init__(self, seed: Sequence[int]) -> None:
         random = np.random.default_rng(seed)
@@ -219,10 +226,7 @@ class Graph:
             typed, runs = self.values.typed[i], [run[i] for run in self.values.runs]
             assert (result.shape, result.dtype) == (typed.shape, typed.dtype), f"v{i}"
             if typed.dtype.kind in "fc":
-                error = abs(result - runs[0]).max(initial=0)
-                floor = float(np.finfo(typed.dtype).smallest_subnormal)
-                assert error <= _spread(runs) + floor, (
-                    f"v{i} is off by {error}, not {_spread(runs)}"
-                )
+                error, limit = abs(result - runs[0]).max(initial=0), _tolerance(runs, typed.dtype)
+                assert error <= limit, f"v{i} is off by {error}, not {limit}"
             else:
                 assert np.array_equal(result, typed), f"v{i} differs"
