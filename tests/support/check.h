@@ -26,11 +26,16 @@
 	for (int64_t give_up_ns = now_ns() + PATIENCE; !(condition); check_pause()) \
 	cr_assert(now_ns() < give_up_ns, "never came true: %s", #condition)
 
+static inline void sleep_ns(int64_t ns)
+{
+	struct timespec span = timespec_of(ns);
+
+	nanosleep(&span, NULL);
+}
+
 static inline void check_pause(void)
 {
-	struct timespec pause = timespec_of(2 * MILLISECOND);
-
-	nanosleep(&pause, NULL);
+	sleep_ns(2 * MILLISECOND);
 }
 
 /* Compares integers, and shows both if they differ. */

@@ -22,13 +22,6 @@ static struct fftd_client *connect_with_patience(const struct rig *rig, uint32_t
 	return fftd_connect(&options, &client) ? NULL : client;
 }
 
-static void sleep_ms(int64_t ms)
-{
-	struct timespec span = timespec_of(ms * MILLISECOND);
-
-	nanosleep(&span, NULL);
-}
-
 static void stop_fftd(struct rig *rig)
 {
 	assert_equal(kill(rig->pid, SIGSTOP), 0);
@@ -87,7 +80,7 @@ static void assert_pause_is_outlasted(void (*take_away)(struct rig *),
 	kill(child, SIGCONT);
 
 	await_stop(child);
-	sleep_ms(CLIENT_PATIENCE_MS);
+	sleep_ns(CLIENT_PATIENCE_MS * MILLISECOND);
 	kill(child, SIGCONT);
 
 	await_stop(child);
@@ -115,10 +108,10 @@ Test(faults_patience, a_client_that_only_polls_gives_up_too)
 	enum fftd_status status = FFTD_E_TIMEOUT;
 
 	rig_kill(rig);
-	sleep_ms(1); /* only after a pause does the library look before it sends */
+	sleep_ns(MILLISECOND); /* only after a pause does the library look before it sends */
 	assert_ok(trial_submit(trial));
 	for (int polls = 0; polls < 10 && status == FFTD_E_TIMEOUT; polls++) {
-		sleep_ms(SHORT_PATIENCE_MS / 4);
+		sleep_ns(SHORT_PATIENCE_MS / 4 * MILLISECOND);
 		status = fftd_wait(client, trial->job, 0);
 	}
 	assert_status(status, FFTD_E_UNAVAILABLE);

@@ -8,7 +8,7 @@ static void pause_fftd(struct rig *rig, int64_t ns)
 {
 	assert_equal(kill(rig->pid, SIGSTOP), 0);
 	eventually(process_is_stopped(rig->pid));
-	poll_until(NULL, 0, now_ns() + ns);
+	sleep_ns(ns);
 	assert_equal(kill(rig->pid, SIGCONT), 0);
 }
 

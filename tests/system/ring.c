@@ -250,7 +250,7 @@ static uint32_t core_offered_after(struct trial *trial, int64_t pause_ns)
 	for (int job = 0; job < 2; job++) {
 		assert_ok(trial_submit(trial));
 		if (pause_ns)
-			poll_until(NULL, 0, now_ns() + pause_ns);
+			sleep_ns(pause_ns);
 		assert_ok(trial_wait(trial));
 	}
 	return own_rings()->waiting_core;

@@ -37,7 +37,7 @@ Test(seats, work_runs_once_and_on_the_core_that_was_offered)
 			eventually(seats_offer(core, &visit));
 			eventually(visit.count == round);
 			assert_equal(visit.core, core);
-			poll_until(NULL, 0, now_ns() + round % 2 * 10 * LENDING_NS);
+			sleep_ns(round % 2 * 10 * LENDING_NS);
 		}
 	}
 	seats_close();
